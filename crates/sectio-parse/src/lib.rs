@@ -1,0 +1,37 @@
+//! Bytes in, section tree out. Internal to sectio: this crate has no stable API.
+//!
+//! It does no I/O and never fails on text: broken input gives a coarser tree and warnings.
+//! Start at [`parse`]; `formats` is the registry and `tree` enforces the tree's invariants.
+
+mod anchor;
+pub mod code;
+mod decode;
+mod document;
+mod extract;
+mod formats;
+mod lines;
+mod pack;
+pub mod pdf;
+mod tree;
+
+pub use anchor::slug;
+pub use decode::{Binary, Decoded, TextEncoding, decode, is_binary};
+pub use document::{Document, Link, Section, SectionKind, Span};
+pub use extract::Extract;
+pub use formats::{Format, Kind};
+pub use lines::{LineRange, Lines};
+pub use pack::pack;
+
+/// Decodes and parses a file. `name` picks the format. A PDF goes through [`pdf`] instead.
+pub fn parse(name: &str, bytes: &[u8]) -> Result<Document, Binary> {
+    let Decoded { text, encoding } = decode(name, bytes)?;
+    let mut document = parse_text(Format::detect(name, &text), text);
+    document.encoding = encoding;
+    Ok(document)
+}
+
+/// Parses text that is already decoded.
+pub fn parse_text(format: Format, text: String) -> Document {
+    let structure = format.structure(&lines::with_line_feeds(&text));
+    tree::build(format, text, structure)
+}
