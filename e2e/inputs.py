@@ -1,0 +1,74 @@
+"""Real inputs for the checks and benchmarks, fetched once from the package registries."""
+
+import gzip
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+CACHE = Path(os.environ.get("SECTIO_E2E_CACHE", Path.home() / ".cache" / "sectio-e2e"))
+
+
+def cached(name: str, fill: Callable[[Path], object]) -> Path:
+    """The folder CACHE/name, which `fill` fills the first time."""
+    folder, stamp = CACHE / name, CACHE / f"{name}.done"
+    if not (stamp.exists() and folder.is_dir()):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        fill(folder)
+        stamp.touch()
+    return folder
+
+
+def debian(package: str) -> Path:
+    """The files of a Debian package, unpacked and not installed."""
+
+    def fill(folder: Path) -> None:
+        with tempfile.TemporaryDirectory() as work:
+            subprocess.run(["apt-get", "download", "-qq", package], cwd=work, check=True)
+            subprocess.run(["dpkg-deb", "--extract", next(Path(work).glob("*.deb")), folder], check=True)
+
+    return cached(f"deb-{package}", fill)
+
+
+def unzipped(file: Path) -> bytes:
+    return gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
+
+
+def node_manual() -> Path:
+    """The Node.js API manual as Markdown."""
+
+    def fill(folder: Path) -> None:
+        for page in (debian("nodejs-doc") / "usr/share/doc/nodejs/api").glob("*.md*"):
+            (folder / page.name.removesuffix(".gz")).write_bytes(unzipped(page))
+
+    return cached("node-manual", fill)
+
+
+def python_library() -> Path:
+    """Python's standard library, without its tests."""
+
+    def fill(folder: Path) -> None:
+        packages = ["libpython3.11-minimal", "libpython3.11-stdlib", "python3-lib2to3", "python3-distutils"]
+        for package in [*packages, "python3-tk", "idle-python3.11"]:
+            library = debian(package) / "usr/lib/python3.11"
+            for file in library.rglob("*.py"):
+                name = file.relative_to(library)
+                if file.is_file() and not {"test", "tests", "idle_test"} & set(name.parts):
+                    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copy(file, folder / name)
+
+    return cached("python-library", fill)
+
+
+def conda(*packages: str) -> Path:
+    """The bin folder of an environment with these conda-forge packages."""
+
+    def fill(folder: Path) -> None:
+        command = ["micromamba", "create", "-qy", "-p", str(folder / "env"), "-c", "conda-forge"]
+        subprocess.run([*command, *packages], check=True)
+
+    name = "".join(c if c.isalnum() else "-" for c in "-".join(packages))
+    return cached(f"conda-{name}", fill) / "env/bin"
