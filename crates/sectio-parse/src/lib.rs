@@ -9,9 +9,13 @@ mod decode;
 mod document;
 mod extract;
 mod formats;
+#[cfg(test)]
+mod invariants;
 mod lines;
 mod pack;
 pub mod pdf;
+#[cfg(test)]
+mod testing;
 mod tree;
 
 pub use anchor::slug;

@@ -63,3 +63,15 @@ fn front_matter_len(text: &str) -> usize {
     }
     0
 }
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use crate::testing::check;
+
+    #[test]
+    fn hash_inside_a_fence_is_not_a_heading() {
+        check("a.md", "# Setup\n~~~\n# comment\n~~~\n", expect!["1-4 Setup #setup\n"]);
+    }
+}

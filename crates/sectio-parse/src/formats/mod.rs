@@ -1,5 +1,6 @@
 //! The registry of formats. A new format is one module here and one row in [`FORMATS`].
 
+mod html;
 mod markdown;
 
 use crate::code::{self, Language};
@@ -29,6 +30,7 @@ static FORMATS: &[Row] = &[
         parse: markdown::parse,
     },
     Row { name: "mdx", kind: Kind::Doc, extensions: &["mdx"], parse: markdown::parse },
+    Row { name: "html", kind: Kind::Doc, extensions: &["html", "htm", "xhtml"], parse: html::parse },
 ];
 
 /// Any other text is packed.
