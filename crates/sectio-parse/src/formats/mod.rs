@@ -79,6 +79,13 @@ impl Format {
         matches!(self.name(), "pdf" | "html" | "notebook")
     }
 
+    pub(crate) fn language(self) -> Option<&'static Language> {
+        match self.0 {
+            Parser::Row(_) => None,
+            Parser::Code(language) => Some(language),
+        }
+    }
+
     pub(crate) fn structure(self, text: &str) -> Structure {
         match self.0 {
             Parser::Row(row) => (row.parse)(text),

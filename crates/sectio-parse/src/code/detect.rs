@@ -1,0 +1,23 @@
+//! Tells a file's language from its name or its shebang.
+
+use super::Language;
+use super::languages::LANGUAGES;
+
+/// `file` and `extension` are in lower case.
+pub(crate) fn detect(file: &str, extension: &str, text: &str) -> Option<&'static Language> {
+    let mut languages = LANGUAGES.iter().copied();
+    let named =
+        languages.clone().find(|row| row.extensions.contains(&extension) || row.files.contains(&file));
+    named.or_else(|| {
+        let program = interpreter(text)?;
+        languages.find(|row| row.interpreters.contains(&program))
+    })
+}
+
+/// `python` for `#!/usr/bin/env -S python3.11 -u`.
+fn interpreter(text: &str) -> Option<&str> {
+    let line = text.strip_prefix("#!")?.split(['\r', '\n']).next()?;
+    let words = line.split_whitespace().filter(|word| !word.starts_with('-') && !word.contains('='));
+    let program = words.filter_map(|word| word.rsplit('/').next()).find(|&program| program != "env")?;
+    Some(program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+}

@@ -1,0 +1,215 @@
+//! Finds the definitions in a syntax tree, by the rules of its language.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use tree_sitter::Node;
+
+use super::extent::{Extents, is_comment};
+use super::language::{Keep, Members, Rule};
+use super::name::{Name, name};
+use super::path::{all, descendants, first, text_of};
+use super::syntax::Unit;
+use crate::anchor::Anchor;
+use crate::tree::{Draft, Structure};
+use crate::{SectionKind, Span};
+
+/// A function of more lines than this has its inner functions and classes as sections.
+const LONG_FUNCTION_LINES: usize = 100;
+/// A node of more lines than this may have to be cut between its children.
+const LONG_NODE_LINES: usize = 24;
+const MAX_DEPTH: usize = 32;
+/// Each level of macro blocks parses its text once more.
+const MAX_REPARSES: usize = 3;
+
+/// Where in the tree of definitions a node lies.
+#[derive(Clone, Default)]
+struct Scope {
+    /// Empty, or ends with a dot.
+    prefix: Rc<str>,
+    depth: usize,
+    in_function: bool,
+    in_type: bool,
+    reparses: usize,
+}
+
+struct Definition<'t> {
+    rule: &'static Rule,
+    name: Name,
+    /// The node with its wrappers.
+    outer: Node<'t>,
+    body: Option<Node<'t>>,
+    scope: Scope,
+}
+
+/// A node whose children are yet to be searched.
+struct Pending<'t> {
+    node: Node<'t>,
+    /// Its outermost wrapper, if it is one.
+    wrapper: Option<Node<'t>>,
+    scope: Scope,
+}
+
+struct Walk<'t> {
+    unit: &'t Unit<'t>,
+    pending: Vec<Pending<'t>>,
+    definitions: Vec<Definition<'t>>,
+    extents: Extents<'t>,
+}
+
+pub(super) fn outline(unit: &Unit, found: &mut Structure) {
+    outline_in(unit, Scope::default(), found);
+}
+
+fn outline_in(unit: &Unit, scope: Scope, found: &mut Structure) {
+    let pending = vec![Pending { node: unit.tree.root_node(), wrapper: None, scope }];
+    let mut walk = Walk { unit, pending, definitions: Vec::new(), extents: Extents::new(unit) };
+    while let Some(next) = walk.pending.pop() {
+        walk.search(&next);
+    }
+    walk.drop_declarations_of_defined();
+    let Walk { definitions, mut extents, .. } = walk;
+    let ends: Vec<_> = definitions.iter().map(|definition| extents.end_of_code(definition.outer)).collect();
+    extents.sort();
+
+    let in_file = |span: Span| span.start + unit.offset..span.end + unit.offset;
+    for (Definition { rule, name, outer, body, scope }, end) in definitions.into_iter().zip(ends) {
+        let extent = extents.of(outer, end, body, &name.title);
+        if rule.members == Members::Unparsed
+            && scope.reparses < MAX_REPARSES
+            && let Some(body) = extent.body.clone()
+            && let Ok(inner) = Unit::parse(unit.language, &unit.text[body.clone()], unit.offset + body.start)
+        {
+            outline_in(&inner, Scope { reparses: scope.reparses + 1, ..scope.clone() }, found);
+        }
+        let sort = if rule.sort == "function" && scope.in_type { "method" } else { rule.sort };
+        found.drafts.push(Draft {
+            title: name.title,
+            anchor: Anchor::Name(format!("{}{}", scope.prefix, name.dotted)),
+            kind: SectionKind::Definition(sort),
+            level: 0,
+            span: in_file(extent.span),
+            head: in_file(extent.head),
+            body: extent.body.map(in_file),
+            header: None,
+        });
+    }
+    found.breaks.extend(statement_starts(unit).map(|start| start + unit.offset));
+}
+
+impl<'t> Walk<'t> {
+    fn search(&mut self, parent: &Pending<'t>) {
+        let language = self.unit.language;
+        let scope = &parent.scope;
+        let (definitions, pending) = (self.definitions.len(), self.pending.len());
+        let mut candidates = 0;
+        for node in parent.node.named_children(&mut parent.node.walk()) {
+            if self.extents.note(node) {
+                continue;
+            }
+            let kind = node.kind();
+            let mut rules = language.rules.iter().filter(|rule| rule.kind == kind).peekable();
+            let wraps = language.wrappers.contains(&kind);
+            candidates += usize::from(wraps || rules.peek().is_some());
+            let outer = parent.wrapper.unwrap_or(node);
+            if let Some(definition) = rules.find_map(|rule| self.apply(rule, node, outer, scope)) {
+                self.enter(node, &definition);
+                self.definitions.push(definition);
+            } else if wraps || node.is_error() || language.containers.contains(&kind) {
+                self.pending.push(Pending { node, wrapper: wraps.then_some(outer), scope: scope.clone() });
+            }
+        }
+        // A wrapper of several definitions belongs to none of them.
+        if parent.wrapper.is_some() && candidates > 1 {
+            self.definitions.truncate(definitions);
+            self.pending.truncate(pending);
+            self.pending.push(Pending { node: parent.node, wrapper: None, scope: scope.clone() });
+        }
+    }
+
+    fn apply(
+        &self,
+        rule: &'static Rule,
+        node: Node<'t>,
+        outer: Node<'t>,
+        scope: &Scope,
+    ) -> Option<Definition<'t>> {
+        let text = self.unit.text;
+        let multi_line = || line_count(node, text) > 1;
+        let kept = match rule.keep {
+            _ if scope.in_function => matches!(rule.sort, "function" | "class" | "test") && multi_line(),
+            Keep::Always | Keep::Undefined => true,
+            Keep::MultiLine => multi_line(),
+            Keep::Notable => {
+                multi_line() || ["pub ", "export "].iter().any(|word| text_of(outer, text).starts_with(word))
+            }
+        };
+        // What a macro takes need not be code at all.
+        if !kept || scope.reparses > 0 && node.has_error() {
+            return None;
+        }
+        first(node, rule.when, text)?;
+        let (name, body) = (name(node, rule, text)?, first(node, rule.body, text));
+        Some(Definition { rule, name, outer, body, scope: scope.clone() })
+    }
+
+    fn enter(&mut self, node: Node<'t>, definition: &Definition<'t>) {
+        let Definition { rule, name, body: Some(body), scope, .. } = definition else { return };
+        // Comments around a body without brackets are its siblings.
+        node.named_children(&mut node.walk()).filter(|&child| is_comment(child)).for_each(|comment| {
+            self.extents.note(comment);
+        });
+        let searched = match rule.members {
+            Members::All => true,
+            Members::Locals => line_count(node, self.unit.text) > LONG_FUNCTION_LINES,
+            Members::None | Members::Unparsed => false,
+        };
+        if !searched || scope.depth >= MAX_DEPTH {
+            return;
+        }
+        let in_function = rule.members == Members::Locals || rule.sort == "test";
+        let scope = Scope {
+            prefix: format!("{}{}.", scope.prefix, name.dotted).into(),
+            depth: scope.depth + 1,
+            in_function,
+            in_type: !in_function && !matches!(rule.sort, "module" | "namespace"),
+            reparses: scope.reparses,
+        };
+        let bodies = all(node, rule.body, self.unit.text);
+        debug_assert_eq!(bodies.first(), Some(body));
+        self.pending.extend(bodies.into_iter().map(|node| Pending {
+            node,
+            wrapper: None,
+            scope: scope.clone(),
+        }));
+    }
+
+    /// A prototype would otherwise take the plain name from its definition.
+    fn drop_declarations_of_defined(&mut self) {
+        let declares = |definition: &Definition| definition.rule.keep == Keep::Undefined;
+        if self.definitions.iter().any(declares) {
+            let qualified = |it: &Definition| format!("{}{}", it.scope.prefix, it.name.dotted);
+            let defined: HashSet<_> =
+                self.definitions.iter().filter(|it| !declares(it)).map(qualified).collect();
+            self.definitions.retain(|it| !declares(it) || !defined.contains(&qualified(it)));
+        }
+    }
+}
+
+/// Some grammars count a line's end as part of the node on it.
+fn line_count(node: Node, text: &str) -> usize {
+    node.end_position().row - node.start_position().row + usize::from(!text_of(node, text).ends_with('\n'))
+}
+
+/// The starts of the children of long nodes, unless that would part them from a comment or a signature.
+fn statement_starts<'t>(unit: &'t Unit) -> impl Iterator<Item = usize> + 't {
+    let mut after_comment = false;
+    let nodes = descendants(unit.tree.root_node(), |node| line_count(node, unit.text) > LONG_NODE_LINES);
+    nodes.filter(Node::is_named).filter_map(move |node| {
+        let follows_comment = std::mem::replace(&mut after_comment, is_comment(node));
+        let (before, rest) = unit.text.split_at_checked(node.start_byte())?;
+        let starts_line = before.trim_end_matches([' ', '\t']).ends_with('\n');
+        after_comment &= starts_line;
+        (starts_line && !follows_comment && !rest.starts_with('{')).then_some(before.len())
+    })
+}

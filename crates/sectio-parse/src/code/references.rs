@@ -1,0 +1,100 @@
+//! Lists what a file imports and calls, by name alone.
+
+use super::language::Members;
+use super::name::unquoted;
+use super::path::{all, descendants, first, text_of};
+use super::syntax::Unit;
+use crate::Document;
+
+/// Each level of macro blocks parses its text once more.
+const MAX_REPARSES: usize = 3;
+const MAX_GENERICS_BYTES: usize = 400;
+
+/// Both lists are in the order of the text.
+#[derive(Clone, Debug, Default)]
+pub struct References {
+    pub imports: Vec<Import>,
+    pub calls: Vec<Call>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Import {
+    pub offset: usize,
+    /// As written, without quotes: `os.path`, `./pool`, `crate::pool::{Pool, Slot}`, `linux/fs.h`.
+    pub module: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// Where the name is.
+    pub offset: usize,
+    /// `acquire` in `self.pool.acquire()`.
+    pub name: String,
+    /// The name just before it: `pool`.
+    pub qualifier: Option<String>,
+}
+
+/// Parses the document again. Anything but code has no references.
+pub fn references(document: &Document) -> References {
+    let mut found = References::default();
+    super::each_unit(document, |unit| collect(unit, 0, &mut found));
+    found.imports.sort_by_key(|import| import.offset);
+    found.calls.sort_by_key(|call| call.offset);
+    found.calls.dedup_by_key(|call| call.offset);
+    found
+}
+
+fn collect(unit: &Unit, reparses: usize, found: &mut References) {
+    let Unit { language, text, offset, tree } = unit;
+    for node in descendants(tree.root_node(), |_| true).filter(|node| node.is_named()) {
+        let kind = node.kind();
+        let targets = |table: &'static [(&str, &str)]| {
+            table.iter().filter(move |row| row.0 == kind).flat_map(move |row| all(node, row.1, text))
+        };
+        for module in targets(language.imports) {
+            let written = unquoted(text_of(module, text).trim().trim_matches(['<', '>']));
+            found.imports.push(Import { offset: offset + module.start_byte(), module: written.into() });
+        }
+        let calls = targets(language.calls).filter_map(|callee| call(text.get(..callee.end_byte())?));
+        found.calls.extend(calls.map(|call| Call { offset: offset + call.offset, ..call }));
+
+        let unparsed =
+            language.rules.iter().find(|rule| rule.members == Members::Unparsed && rule.kind == kind);
+        if reparses < MAX_REPARSES
+            && let Some(body) = unparsed.and_then(|rule| first(node, rule.body, text))
+            && let Some(inside) = text.get(body.start_byte() + 1..body.end_byte().saturating_sub(1))
+            && let Ok(inner) = Unit::parse(language, inside, offset + body.start_byte() + 1)
+        {
+            collect(&inner, reparses + 1, found);
+        }
+    }
+}
+
+/// The call whose callee ends this text.
+fn call(text: &str) -> Option<Call> {
+    let text = without_generics(text);
+    let (before, name) = split_last_word(text)?;
+    let separators = ["?.", "&.", "!.", "?->", "->", "::", ".", ":", "\\"];
+    let receiver = separators.iter().find_map(|separator| before.strip_suffix(separator));
+    let qualifier = receiver.and_then(|receiver| split_last_word(without_generics(receiver.trim_end())));
+    Some(Call { offset: before.len(), name: name.into(), qualifier: qualifier.map(|(_, word)| word.into()) })
+}
+
+/// Ruby and Elixir end names with `?` and `!`.
+fn split_last_word(text: &str) -> Option<(&str, &str)> {
+    let stem = text.strip_suffix(['?', '!']).unwrap_or(text);
+    let before = stem.trim_end_matches(|c: char| c.is_alphanumeric() || matches!(c, '_' | '$'));
+    (before.len() < stem.len()).then(|| text.split_at(before.len()))
+}
+
+fn without_generics(text: &str) -> &str {
+    if !text.ends_with('>') {
+        return text;
+    }
+    let mut depth = 0;
+    let open = text.bytes().rev().take(MAX_GENERICS_BYTES).position(|byte| {
+        depth += i32::from(byte == b'>') - i32::from(byte == b'<');
+        depth == 0
+    });
+    open.map_or(text, |back| text[..text.len() - back - 1].trim_end_matches("::"))
+}

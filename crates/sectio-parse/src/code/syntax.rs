@@ -1,0 +1,105 @@
+//! Runs tree-sitter within limits that give the same result on every machine.
+
+use std::cell::{Cell, RefCell};
+use std::ops::ControlFlow;
+
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
+
+use super::Language;
+use super::path::descendants;
+
+/// A syntax tree takes up to a hundred times the memory of its text.
+const MAX_BYTES: usize = 4 << 20;
+/// The lexer gets the text in pieces of this size, so that reading it over and over counts as work.
+const CHUNK_BYTES: usize = 1024;
+/// One unit of work is a piece read or a hundred parser steps.
+const BYTES_PER_WORK: usize = 8;
+const MIN_WORK: usize = 2000;
+
+thread_local! {
+    static PARSER: RefCell<Parser> = RefCell::new(Parser::new());
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Limit {
+    #[error("the code is larger than {} MiB", MAX_BYTES >> 20)]
+    Size,
+    #[error("the code takes too much work to parse")]
+    Work,
+}
+
+/// A stretch of code with its tree, whose offsets count from the start of the stretch.
+pub(super) struct Unit<'a> {
+    pub language: &'a Language,
+    pub text: &'a str,
+    /// Where it starts in the file.
+    pub offset: usize,
+    pub tree: Tree,
+}
+
+/// The whole text, or each of its script blocks.
+pub(super) fn units<'a>(
+    language: &'a Language,
+    text: &'a str,
+) -> impl Iterator<Item = Result<Unit<'a>, Limit>> {
+    let parts = match language.scripts {
+        Some(scripts) if text.len() <= MAX_BYTES => scripts(text),
+        _ => Vec::new(),
+    };
+    let whole = (language.scripts.is_none() || text.len() > MAX_BYTES).then_some((language, 0..text.len()));
+    let parts = parts.into_iter().map(|(language, span)| (language as &Language, span)).chain(whole);
+    parts.map(|(language, span)| Unit::parse(language, &text[span.clone()], span.start))
+}
+
+impl<'a> Unit<'a> {
+    pub fn parse(language: &'a Language, text: &'a str, offset: usize) -> Result<Self, Limit> {
+        if text.len() > MAX_BYTES {
+            return Err(Limit::Size);
+        }
+        let masked = language.mask.map(|mask| mask(text));
+        let tree = run(language, masked.as_deref().unwrap_or(text.as_bytes())).ok_or(Limit::Work)?;
+        Ok(Self { language, text, offset, tree })
+    }
+
+    /// The offset in the file of each place that the grammar rejects.
+    pub fn errors(&self) -> impl Iterator<Item = usize> {
+        // Recovery can wrap a whole file in an error node; the cause is then further in.
+        let is_cause = |node: &Node| {
+            node.has_error() && !node.children(&mut node.walk()).any(|child| child.has_error())
+                || node.is_error() && node.child_count() == 0
+        };
+        let faulty = descendants(self.tree.root_node(), |node| node.has_error()).filter(is_cause);
+        faulty.map(|node| self.offset + first_stray(node).start_byte())
+    }
+}
+
+/// In an error node, the first token that is part of nothing.
+fn first_stray(node: Node) -> Node {
+    node.children(&mut node.walk())
+        .find(|child| child.child_count() == 0 && !child.is_extra())
+        .unwrap_or(node)
+}
+
+pub(super) fn parse_unprepared(language: &Language, text: &str) -> bool {
+    text.len() <= MAX_BYTES && run(language, text.as_bytes()).is_some()
+}
+
+fn run(language: &Language, source: &[u8]) -> Option<Tree> {
+    let allowed = MIN_WORK + source.len() / BYTES_PER_WORK;
+    let work = Cell::new(0);
+    let spend = || {
+        work.set(work.get() + 1);
+        if work.get() > allowed { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let mut read = |offset: usize, _| match (spend(), source.get(offset..)) {
+        (ControlFlow::Continue(()), Some(rest)) => &rest[..rest.len().min(CHUNK_BYTES)],
+        _ => &[],
+    };
+    let mut progress = |_: &ParseState| spend();
+    let tree = PARSER.with_borrow_mut(|parser| {
+        // This also drops the state of a parse that was cut short.
+        parser.set_language(&language.grammar.into()).ok()?;
+        parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut progress)))
+    });
+    tree.filter(|_| work.get() <= allowed)
+}
