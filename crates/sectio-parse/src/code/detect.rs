@@ -1,10 +1,13 @@
 //! Tells a file's language from its name or its shebang.
 
-use super::Language;
-use super::languages::LANGUAGES;
+use super::languages::{CPP, LANGUAGES};
+use super::{Language, c};
 
 /// `file` and `extension` are in lower case.
 pub(crate) fn detect(file: &str, extension: &str, text: &str) -> Option<&'static Language> {
+    if extension == "h" && c::is_cpp(text) {
+        return Some(&CPP);
+    }
     let mut languages = LANGUAGES.iter().copied();
     let named =
         languages.clone().find(|row| row.extensions.contains(&extension) || row.files.contains(&file));

@@ -1,22 +1,40 @@
 //! Settles the text of a definition: all of it, its signature, and the lines of its body.
 
-use tree_sitter::Node;
-
-use super::path::{descendants, first, text_of};
-use super::syntax::Unit;
-use crate::Span;
+use super::name::Name;
+use crate::anchor::Anchor;
+use crate::tree::Draft;
+use crate::{SectionKind, Span};
 
 const BLANKS: [char; 3] = [' ', '\t', '\r'];
-const BRACKETS: [(&str, &str); 4] = [("{", "}"), ("(", ")"), ("[", "]"), ("do", "end")];
 
-pub(super) struct Extent {
-    pub span: Span,
-    pub head: Span,
-    pub body: Option<Span>,
+/// A definition as its syntax has it.
+pub(super) struct Shape {
+    /// From its first token to its last.
+    pub code: Span,
+    /// Where the signature starts, after any attributes.
+    pub signature: usize,
+    pub body: Body,
 }
 
-/// A comment or an attribute, without the line end after it.
-struct Remark {
+pub(super) enum Body {
+    /// What lies between two brackets.
+    Bracketed(Span),
+    /// Statements without brackets around them.
+    Bare(Span),
+    /// It is all signature.
+    Absent,
+    /// Its first line stands for its signature.
+    Unknown,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Remark {
+    Comment,
+    Attribute,
+}
+
+struct Noted {
+    /// Without the line end after it.
     span: Span,
     is_attribute: bool,
 }
@@ -24,103 +42,71 @@ struct Remark {
 /// Grammars hang comments on whichever node is open, so they are collected first and then joined to
 /// definitions by their place in the text.
 pub(super) struct Extents<'t> {
-    unit: &'t Unit<'t>,
     text: &'t str,
-    remarks: Vec<Remark>,
-}
-
-pub(super) fn is_comment(node: Node) -> bool {
-    let kind = node.kind();
-    kind.ends_with("comment") || kind == "marginalia"
+    remarks: Vec<Noted>,
 }
 
 impl<'t> Extents<'t> {
-    pub fn new(unit: &'t Unit) -> Self {
-        Self { unit, text: unit.text, remarks: Vec::new() }
+    pub fn new(text: &'t str) -> Self {
+        Self { text, remarks: Vec::new() }
     }
 
-    /// Keeps a node if it is a comment or an attribute, and tells whether it was.
-    pub fn note(&mut self, node: Node) -> bool {
-        let is_attribute = self.is_attribute(node);
-        let written = text_of(node, self.text).trim_end();
-        let noted = is_attribute || is_comment(node);
-        // These speak of the file, not of what comes next.
-        if noted && !written.is_empty() && !["#!", "//!"].iter().any(|mark| written.starts_with(mark)) {
-            let span = node.start_byte()..node.start_byte() + written.len();
-            self.remarks.push(Remark { span, is_attribute });
+    pub fn note(&mut self, span: Span, remark: Remark) {
+        let length = self.text.get(span.clone()).map_or(0, |written| written.trim_end().len());
+        if length > 0 {
+            let span = span.start..span.start + length;
+            self.remarks.push(Noted { span, is_attribute: remark == Remark::Attribute });
         }
-        noted
     }
 
-    fn is_attribute(&self, node: Node) -> bool {
-        let mut attributes = self.unit.language.attributes.iter();
-        attributes.any(|&(kind, path)| kind == node.kind() && first(node, path, self.text).is_some())
-    }
-
-    /// The end of a node's last token. Comments after that are noted.
-    pub fn end_of_code(&mut self, mut node: Node) -> usize {
-        let mut cursor = node.walk();
-        // A closing brace is the common case, and needs no search.
-        while !text_of(node, self.text).ends_with("\n}") {
-            let children: Vec<_> = node.children(&mut cursor).collect();
-            let is_code = |child: &&Node| !child.byte_range().is_empty() && !is_comment(**child);
-            let Some(&last) = children.iter().rfind(is_code) else { break };
-            let after = children.iter().filter(|child| child.start_byte() >= last.end_byte());
-            let noted = after.filter(|&&child| self.note(child)).count();
-            // Tokens that the grammar hides may follow the last child.
-            let rest = self.text.get(last.end_byte()..node.end_byte()).unwrap_or_default();
-            if noted == 0 && !rest.trim().is_empty() {
-                break;
-            }
-            node = last;
-        }
-        let end = self.text.floor_char_boundary(node.end_byte());
-        self.text[..end].trim_end().len()
-    }
-
-    /// Call this between the last `note` and the first `of`.
+    /// Unless remarks were noted in order, call this before the first `draft`.
     pub fn sort(&mut self) {
         self.remarks.sort_by_key(|remark| remark.span.start);
         self.remarks.dedup_by_key(|remark| remark.span.start);
     }
 
-    pub fn of(&self, node: Node, end_of_code: usize, body: Option<Node>, name: &str) -> Extent {
-        let start = self.text.floor_char_boundary(node.start_byte());
-        let end_of_code = end_of_code.max(start);
-        let mut end = self.with_rest_of_line(end_of_code);
-        if self.unit.language.mask.is_some() {
-            end = self.with_macros_naming(end, name);
-        }
-        let brackets = body.and_then(brackets);
-        if brackets.is_none() {
-            end = self.with_indented_comments(start, end);
-        }
-        let lines = match &brackets {
-            Some(inside) => self.lines_within(inside),
-            None => body.and_then(|body| self.lines_of(body, end)),
+    /// `prefix` qualifies the name: it is empty or ends with a dot.
+    pub fn draft(&self, shape: &Shape, sort: &'static str, prefix: &str, name: Name) -> Draft {
+        let Shape { code, signature, body } = shape;
+        let mut end = self.with_rest_of_line(code.end);
+        let lines = match body {
+            Body::Bracketed(inside) => self.lines_within(inside),
+            Body::Bare(statements) => {
+                end = self.with_indented_comments(code.start, end);
+                self.lines_of(statements, end)
+            }
+            Body::Absent | Body::Unknown => None,
         };
-        let is_remark = |node: Node| is_comment(node) || self.is_attribute(node);
-        let mut tokens = descendants(node, |node| !is_remark(node));
-        let signature = tokens.find(|&node| node.child_count() == 0 && !is_remark(node));
-        let head_start = signature.map_or(start, |token| self.text.floor_char_boundary(token.start_byte()));
-        let head_start = head_start.min(end_of_code);
-        let head_end = lines.as_ref().map_or_else(
-            || {
-                let from = brackets.map_or(head_start, |inside| inside.start).clamp(head_start, end_of_code);
-                let line = self.text.get(from..end_of_code).and_then(|rest| rest.find('\n'));
-                line.map_or(end_of_code, |length| from + length)
-            },
-            |lines| lines.start,
-        );
-        let head = head_start..self.text[..head_end].trim_end().len().max(head_start);
-        Extent { span: self.with_remarks_above(start)..end, head, body: lines }
+        let end_of_line = |from: usize| {
+            let from = from.clamp(*signature, code.end);
+            self.text
+                .get(from..code.end)
+                .and_then(|rest| rest.find('\n'))
+                .map_or(code.end, |length| from + length)
+        };
+        let head_end = match (&lines, body) {
+            (Some(lines), _) => lines.start,
+            (None, Body::Bracketed(part) | Body::Bare(part)) => end_of_line(part.start),
+            (None, Body::Absent) => code.end,
+            (None, Body::Unknown) => end_of_line(*signature),
+        };
+        Draft {
+            title: name.title,
+            anchor: Anchor::Name(format!("{prefix}{}", name.dotted)),
+            kind: SectionKind::Definition(sort),
+            level: 0,
+            span: self.with_remarks_above(code.start)..end,
+            head: *signature..self.text[..head_end].trim_end().len().max(*signature),
+            body: lines,
+            header: None,
+        }
     }
 
-    fn remarks_before(&self, offset: usize) -> impl Iterator<Item = &Remark> {
+    fn remarks_before(&self, offset: usize) -> impl Iterator<Item = &Noted> {
         self.remarks[..self.remarks.partition_point(|remark| remark.span.start < offset)].iter().rev()
     }
 
-    fn remarks_from(&self, offset: usize) -> impl Iterator<Item = &Remark> {
+    fn remarks_from(&self, offset: usize) -> impl Iterator<Item = &Noted> {
         self.remarks[self.remarks.partition_point(|remark| remark.span.start < offset)..].iter()
     }
 
@@ -143,7 +129,7 @@ impl<'t> Extents<'t> {
     }
 
     /// Takes in attributes, and comments that no blank line sets apart.
-    fn with_remarks_above(&self, mut start: usize) -> usize {
+    pub fn with_remarks_above(&self, mut start: usize) -> usize {
         let mut reached = start;
         for remark in self.remarks_before(start) {
             match self.gap(remark.span.end..reached) {
@@ -186,23 +172,6 @@ impl<'t> Extents<'t> {
         end
     }
 
-    /// Takes in lines such as `EXPORT_SYMBOL(name);` right below a definition.
-    fn with_macros_naming(&self, mut end: usize, name: &str) -> usize {
-        while let Some(start) = self.next_line(end) {
-            let line = self.text[start..].lines().next().unwrap_or_default().trim_end();
-            let Some((callee, arguments)) = line.strip_suffix(");").and_then(|call| call.split_once('('))
-            else {
-                break;
-            };
-            let is_word = callee.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-            if !is_word || !arguments.split(',').any(|argument| argument.trim() == name) {
-                break;
-            }
-            end = start + line.len();
-        }
-        end
-    }
-
     /// The lines between two brackets, if no code of the body shares a line with either.
     fn lines_within(&self, inside: &Span) -> Option<Span> {
         let end = self.line_start(inside.end)?;
@@ -210,20 +179,21 @@ impl<'t> Extents<'t> {
         let rest = opening.trim();
         let is_comment = rest.starts_with("//")
             || rest.starts_with("# ")
+            || rest.starts_with("-- ")
             || rest.starts_with("/*") && rest.find("*/") == Some(rest.len() - 2);
         (rest.is_empty() || is_comment).then_some(inside.start + opening.len()..end)
     }
 
     /// The lines of a body without brackets and the comments around it, if it has them to itself.
-    fn lines_of(&self, body: Node, limit: usize) -> Option<Span> {
-        let mut start = self.line_start(body.start_byte())?;
+    fn lines_of(&self, body: &Span, limit: usize) -> Option<Span> {
+        let mut start = self.line_start(body.start)?;
         for remark in self.remarks_before(start) {
             match self.gap(remark.span.end..start).and(self.line_start(remark.span.start)) {
                 Some(line) => start = line,
                 None => break,
             }
         }
-        let mut end = self.text.get(..body.end_byte().min(limit))?.trim_end().len();
+        let mut end = self.text.get(..body.end.min(limit))?.trim_end().len();
         for remark in self.remarks_from(end).take_while(|remark| remark.span.end <= limit) {
             if self.gap(end..remark.span.start).is_none() {
                 break;
@@ -232,13 +202,4 @@ impl<'t> Extents<'t> {
         }
         Some(start..self.next_line(end)?).filter(|lines| !lines.is_empty())
     }
-}
-
-/// What lies between the bracket that ends a node and the one that opens it.
-fn brackets(node: Node) -> Option<Span> {
-    let mut cursor = node.walk();
-    let close = node.children(&mut cursor).filter(|child| child.kind() != ";" && !child.is_extra()).last()?;
-    let (open, _) = BRACKETS.iter().find(|(_, kind)| *kind == close.kind() && !close.is_missing())?;
-    let open = node.children(&mut cursor).find(|child| child.kind() == *open)?;
-    Some(open.end_byte()..close.start_byte())
 }

@@ -3,15 +3,18 @@
 use tree_sitter_language::LanguageFn;
 
 use super::path::Path;
+use super::syntax::Limit;
 use crate::Span;
+use crate::tree::Structure;
 
 type Words = &'static [&'static str];
 /// Finds the parts of a file that are code, each with its language.
 type Scripts = fn(&str) -> Vec<(&'static Language, Span)>;
+type Scanner = fn(&str) -> Result<Structure, Limit>;
 
 pub(crate) struct Language {
     pub name: &'static str,
-    pub(super) grammar: LanguageFn,
+    pub(super) grammar: Option<LanguageFn>,
     pub(super) extensions: Words,
     /// Whole file names, in lower case.
     pub(super) files: Words,
@@ -29,16 +32,20 @@ pub(crate) struct Language {
     pub(super) imports: &'static [(&'static str, Path)],
     /// A kind of node, and the path to a node that ends with the name it calls.
     pub(super) calls: &'static [(&'static str, Path)],
-    /// Blanks out what would mislead the grammar, keeping every offset.
-    pub(super) mask: Option<fn(&str) -> Vec<u8>>,
+    /// Finds the definitions in place of the grammar and the rules.
+    pub(super) scanner: Option<Scanner>,
     pub(super) scripts: Option<Scripts>,
 }
 
 impl Language {
     pub(super) const fn new(name: &'static str, grammar: LanguageFn) -> Self {
+        Self { grammar: Some(grammar), ..Self::without_grammar(name) }
+    }
+
+    pub(super) const fn without_grammar(name: &'static str) -> Self {
         Self {
             name,
-            grammar,
+            grammar: None,
             extensions: &[],
             files: &[],
             interpreters: &[],
@@ -48,7 +55,7 @@ impl Language {
             attributes: &[],
             imports: &[],
             calls: &[],
-            mask: None,
+            scanner: None,
             scripts: None,
         }
     }
@@ -72,8 +79,6 @@ pub(super) enum Keep {
     MultiLine,
     /// It has several lines, or starts with `pub` or `export`.
     Notable,
-    /// The file does not also define the name.
-    Undefined,
 }
 
 /// Makes sections of one kind of node.
@@ -123,6 +128,11 @@ impl Rule {
 
     pub const fn name(self, name: Path) -> Self {
         Self { name, ..self }
+    }
+
+    /// Gives every such definition one name, by way of a field that no grammar has.
+    pub const fn called(self, name: &'static str) -> Self {
+        self.name("none").unnamed(name)
     }
 
     pub const fn unnamed(self, name: &'static str) -> Self {

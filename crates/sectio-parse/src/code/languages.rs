@@ -6,8 +6,33 @@ use super::language::Keep::{MultiLine, Notable};
 use super::language::Members::{Locals, Unparsed};
 use super::language::{Language, Rule, leaf, scope};
 use super::path::Path;
+use super::{c, component, sql};
 
-pub(super) static LANGUAGES: &[&Language] = &[&PYTHON, &RUST, &JAVASCRIPT, &TYPESCRIPT, &TSX, &GO];
+pub(super) static LANGUAGES: &[&Language] = &[
+    &PYTHON,
+    &RUST,
+    &JAVASCRIPT,
+    &TYPESCRIPT,
+    &TSX,
+    &GO,
+    &C,
+    &CPP,
+    &JAVA,
+    &CSHARP,
+    &KOTLIN,
+    &SWIFT,
+    &RUBY,
+    &PHP,
+    &SCALA,
+    &BASH,
+    &LUA,
+    &ELIXIR,
+    &DART,
+    &ZIG,
+    &SQL,
+    &VUE,
+    &SVELTE,
+];
 
 static PYTHON: Language = Language {
     extensions: &["py", "pyi", "pyw"],
@@ -203,11 +228,406 @@ static GO: Language = Language {
         leaf("const_declaration", "constant").name("*:identifier=!_").body("?:("),
         leaf("var_declaration", "variable")
             .name("*:identifier=!_")
-            .body(":var_spec_list | :var_spec/value/^/body")
+            .body(":var_spec_list | :var_spec/value/^/body | :var_spec/value/^/operand/body")
             .keep(MultiLine),
     ],
     wrappers: &["type_declaration"],
     imports: &[("import_spec", "path")],
     calls: &[("call_expression", "function")],
     ..Language::new("go", tree_sitter_go::LANGUAGE)
+};
+
+static C: Language = Language {
+    extensions: &["c", "h"],
+    scanner: Some(c::scan),
+    imports: &[("preproc_include", "path")],
+    calls: &[("call_expression", "function")],
+    ..Language::new("c", tree_sitter_c::LANGUAGE)
+};
+
+pub(super) static CPP: Language = Language {
+    extensions: &[
+        "cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "h++", "inl", "ipp", "tcc", "tpp", "cppm", "ixx",
+        "cu", "cuh", "ino",
+    ],
+    scanner: Some(c::scan),
+    imports: &[("preproc_include", "path")],
+    calls: &[("call_expression", "function"), ("new_expression", "type")],
+    ..Language::new("cpp", tree_sitter_cpp::LANGUAGE)
+};
+
+static JAVA: Language = Language {
+    extensions: &["java"],
+    interpreters: &["java"],
+    rules: &[
+        scope("class_declaration", "class"),
+        scope("interface_declaration", "interface"),
+        scope("annotation_type_declaration", "interface"),
+        scope("enum_declaration", "enum"),
+        scope("record_declaration", "record"),
+        scope("enum_constant", "constant").when("body"),
+        leaf("method_declaration", "function"),
+        leaf("annotation_type_element_declaration", "method"),
+        leaf("constructor_declaration", "method"),
+        leaf("compact_constructor_declaration", "method"),
+        leaf("static_initializer", "method").name(":static").body(":block"),
+        leaf("field_declaration", "field").name("declarator/name").body("declarator/value").keep(MultiLine),
+    ],
+    containers: &["enum_body_declarations"],
+    attributes: &[("annotation", "."), ("marker_annotation", ".")],
+    imports: &[("import_declaration", "^")],
+    calls: &[
+        ("method_invocation", "name"),
+        ("object_creation_expression", "type"),
+        ("method_reference", "$"),
+    ],
+    ..Language::new("java", tree_sitter_java::LANGUAGE)
+};
+
+static CSHARP: Language = Language {
+    extensions: &["cs", "csx"],
+    interpreters: &["dotnet", "dotnet-script"],
+    rules: &[
+        scope("namespace_declaration", "namespace"),
+        scope("class_declaration", "class"),
+        scope("struct_declaration", "struct"),
+        scope("interface_declaration", "interface"),
+        scope("record_declaration", "record"),
+        leaf("enum_declaration", "enum"),
+        leaf("delegate_declaration", "type"),
+        leaf("method_declaration", "method"),
+        leaf("local_function_statement", "function"),
+        leaf("constructor_declaration", "method"),
+        leaf("destructor_declaration", "method").called("Finalize"),
+        leaf("operator_declaration", "method").name("operator"),
+        leaf("conversion_operator_declaration", "method").name(":implicit,explicit"),
+        leaf("indexer_declaration", "property").name(":this").body("accessors | value"),
+        leaf("property_declaration", "property").body("accessors | value"),
+        leaf("event_declaration", "property").body("accessors"),
+        leaf("field_declaration", "field")
+            .name(":variable_declaration/:variable_declarator/name")
+            .keep(MultiLine),
+    ],
+    containers: &["preproc_if", "preproc_elif", "preproc_else"],
+    wrappers: &["global_statement"],
+    attributes: &[("attribute_list", ".")],
+    imports: &[("using_directive", "$")],
+    calls: &[("invocation_expression", "function"), ("object_creation_expression", "type")],
+    ..Language::new("csharp", tree_sitter_c_sharp::LANGUAGE)
+};
+
+const KOTLIN_MEMBERS: Path = ":class_body,enum_class_body";
+
+static KOTLIN: Language = Language {
+    extensions: &["kt", "kts"],
+    interpreters: &["kotlin", "kscript"],
+    rules: &[
+        scope("class_declaration", "interface").when(":interface").body(KOTLIN_MEMBERS),
+        scope("class_declaration", "enum").when(":enum_class_body").body(KOTLIN_MEMBERS),
+        scope("class_declaration", "class").body(KOTLIN_MEMBERS),
+        scope("object_declaration", "object").body(KOTLIN_MEMBERS),
+        leaf("function_declaration", "function").body(":function_body/:block | :function_body/^"),
+        leaf("secondary_constructor", "method").name(":constructor").body(":block"),
+        leaf("anonymous_initializer", "method").name(":init").body(":block"),
+        leaf("property_declaration", "property").name(":variable_declaration/^").keep(MultiLine),
+        leaf("type_alias", "type").name("type"),
+    ],
+    containers: &["companion_object", "class_body"],
+    attributes: &[("annotation", ".")],
+    imports: &[("import", "^")],
+    calls: &[("call_expression", "^")],
+    ..Language::new("kotlin", tree_sitter_kotlin_ng::LANGUAGE)
+};
+
+static SWIFT: Language = Language {
+    extensions: &["swift"],
+    interpreters: &["swift"],
+    rules: &[
+        scope("class_declaration", "extension").when("declaration_kind=extension"),
+        scope("class_declaration", "struct").when("declaration_kind=struct"),
+        scope("class_declaration", "enum").when("declaration_kind=enum"),
+        scope("class_declaration", "class"),
+        scope("protocol_declaration", "protocol"),
+        leaf("function_declaration", "function"),
+        leaf("protocol_function_declaration", "method"),
+        leaf("init_declaration", "method"),
+        leaf("deinit_declaration", "method").name(":deinit"),
+        leaf("subscript_declaration", "method").name(":subscript").body(":computed_property"),
+        leaf("property_declaration", "property")
+            .name("name/bound_identifier")
+            .body("computed_value")
+            .keep(MultiLine),
+        leaf("typealias_declaration", "type"),
+        leaf("macro_declaration", "macro").name(":simple_identifier"),
+    ],
+    attributes: &[("attribute", ".")],
+    imports: &[("import_declaration", ":identifier")],
+    calls: &[("call_expression", "^"), ("constructor_expression", "constructed_type")],
+    ..Language::new("swift", tree_sitter_swift::LANGUAGE)
+};
+
+static RUBY: Language = Language {
+    extensions: &["rb", "rake", "gemspec", "ru", "rbi"],
+    files: &["rakefile", "gemfile", "vagrantfile", "podfile", "fastfile"],
+    interpreters: &["ruby", "jruby"],
+    rules: &[
+        scope("module", "module"),
+        scope("class", "class"),
+        leaf("method", "function"),
+        leaf("singleton_method", "function"),
+        scope("assignment", "constant")
+            .name("left:constant")
+            .body("right/block/body | right")
+            .keep(MultiLine),
+        scope("call", "test")
+            .when("?block/method=describe,context,feature,shared_examples,it,specify,scenario,test")
+            .name("arguments/^:string,constant,scope_resolution,simple_symbol")
+            .body("block/body"),
+    ],
+    containers: &[
+        "singleton_class",
+        "body_statement",
+        "do_block",
+        "if",
+        "unless",
+        "then",
+        "elsif",
+        "else",
+        "begin",
+    ],
+    // For `private def`.
+    wrappers: &["call", "argument_list"],
+    attributes: &[("call", "?block/method=sig")],
+    imports: &[("call", "?method=require,require_relative,load/arguments/^:string")],
+    calls: &[("call", "method")],
+    ..Language::new("ruby", tree_sitter_ruby::LANGUAGE)
+};
+
+static PHP: Language = Language {
+    extensions: &["php", "phtml"],
+    interpreters: &["php"],
+    rules: &[
+        scope("namespace_definition", "namespace").when("body"),
+        scope("class_declaration", "class"),
+        scope("interface_declaration", "interface"),
+        scope("trait_declaration", "trait"),
+        scope("enum_declaration", "enum"),
+        leaf("function_definition", "function"),
+        leaf("method_declaration", "method"),
+        leaf("const_declaration", "constant")
+            .name(":const_element/^")
+            .body(":const_element/$")
+            .keep(MultiLine),
+        leaf("property_declaration", "property")
+            .name(":property_element/name/^")
+            .body(":property_element/default_value")
+            .keep(MultiLine),
+    ],
+    containers: &["namespace_definition", "if_statement", "else_clause", "compound_statement", "colon_block"],
+    attributes: &[("attribute_list", ".")],
+    imports: &[
+        ("namespace_use_declaration", ":namespace_name | :namespace_use_clause/^"),
+        ("require_expression", "*:string,encapsed_string"),
+        ("require_once_expression", "*:string,encapsed_string"),
+        ("include_expression", "*:string,encapsed_string"),
+        ("include_once_expression", "*:string,encapsed_string"),
+    ],
+    calls: &[
+        ("function_call_expression", "function"),
+        ("member_call_expression", "name"),
+        ("nullsafe_member_call_expression", "name"),
+        ("scoped_call_expression", "name"),
+        ("object_creation_expression", ":name,qualified_name"),
+    ],
+    ..Language::new("php", tree_sitter_php::LANGUAGE_PHP)
+};
+
+static SCALA: Language = Language {
+    extensions: &["scala", "sc", "sbt"],
+    interpreters: &["scala", "scala-cli", "amm"],
+    rules: &[
+        scope("package_clause", "namespace").when("body"),
+        scope("package_object", "object"),
+        scope("class_definition", "class"),
+        scope("object_definition", "object"),
+        scope("trait_definition", "trait"),
+        scope("enum_definition", "enum"),
+        scope("given_definition", "object").name("name | return_type"),
+        scope("extension_definition", "extension").name("parameters/^/type").body("."),
+        leaf("function_definition", "function"),
+        leaf("function_declaration", "function"),
+        leaf("type_definition", "type"),
+        leaf("val_definition", "constant").name("pattern:identifier").body("value").keep(MultiLine),
+    ],
+    attributes: &[("annotation", ".")],
+    imports: &[("import_declaration", ".")],
+    calls: &[
+        ("call_expression", "function:generic_function/function | function"),
+        ("instance_expression", "^"),
+    ],
+    ..Language::new("scala", tree_sitter_scala::LANGUAGE)
+};
+
+static BASH: Language = Language {
+    extensions: &["sh", "bash", "zsh", "ksh"],
+    files: &[".bashrc", ".bash_profile", ".bash_aliases", ".profile", ".zshrc", "pkgbuild"],
+    interpreters: &["sh", "bash", "dash", "ash", "zsh", "ksh"],
+    rules: &[leaf("function_definition", "function").members(Locals)],
+    containers: &[
+        "if_statement",
+        "elif_clause",
+        "else_clause",
+        "compound_statement",
+        "case_statement",
+        "case_item",
+        "list",
+    ],
+    wrappers: &["redirected_statement"],
+    imports: &[("command", "?name=source,./argument")],
+    calls: &[("command", "name")],
+    ..Language::new("bash", tree_sitter_bash::LANGUAGE)
+};
+
+static LUA: Language = Language {
+    extensions: &["lua"],
+    interpreters: &["lua", "luajit"],
+    rules: &[
+        leaf("function_declaration", "function").members(Locals),
+        leaf("assignment_statement", "function")
+            .when(":expression_list/^:function_definition")
+            .name(":variable_list/name")
+            .body(":expression_list/^/body")
+            .members(Locals),
+        scope("assignment_statement", "constant")
+            .when(":expression_list/^:table_constructor")
+            .name(":variable_list/name")
+            .body(":expression_list/^")
+            .keep(MultiLine),
+        leaf("field", "function").when("value:function_definition").body("value/body"),
+        scope("function_call", "test")
+            .when("name=describe,context,it,test")
+            .name("arguments/^:string")
+            .body("arguments/:function_definition/body"),
+    ],
+    containers: &[
+        "block",
+        "do_statement",
+        "if_statement",
+        "elseif_statement",
+        "else_statement",
+        "return_statement",
+        "expression_list",
+        "table_constructor",
+    ],
+    wrappers: &["variable_declaration"],
+    imports: &[("function_call", "?name=require/arguments/^:string")],
+    calls: &[("function_call", "name")],
+    ..Language::new("lua", tree_sitter_lua::LANGUAGE)
+};
+
+/// In Elixir every definition is a call.
+const fn elixir(rule: Rule, when: Path) -> Rule {
+    rule.when(when).name(":arguments/^").body(":do_block")
+}
+
+const ELIXIR_FUNCTION: Path = ":arguments/^:identifier | :arguments/^/target \
+    | :arguments/^/?operator=when/left/*:identifier | :arguments/^/operator";
+
+static ELIXIR: Language = Language {
+    extensions: &["ex", "exs"],
+    interpreters: &["elixir"],
+    rules: &[
+        elixir(scope("call", "module"), "target=defmodule"),
+        elixir(scope("call", "protocol"), "target=defprotocol"),
+        elixir(scope("call", "impl"), "target=defimpl")
+            .name(":arguments/:keywords/^/value:alias")
+            .implements(":arguments/^"),
+        elixir(scope("call", "impl"), "target=defimpl"),
+        elixir(leaf("call", "function"), "target=def,defp,defdelegate,defguard,defguardp")
+            .name(ELIXIR_FUNCTION),
+        elixir(leaf("call", "macro"), "target=defmacro,defmacrop").name(ELIXIR_FUNCTION),
+        elixir(scope("call", "test"), "?:do_block/target=describe,test,property"),
+    ],
+    containers: &["call", "do_block", "else_block"],
+    attributes: &[("unary_operator", "operand/target=doc,spec,impl,tag,deprecated,since")],
+    imports: &[("call", "?target=alias,import,require,use/:arguments/^")],
+    calls: &[("call", "target")],
+    ..Language::new("elixir", tree_sitter_elixir::LANGUAGE)
+};
+
+const fn dart_function(kind: &'static str) -> Rule {
+    leaf(kind, "function")
+        .name("signature/name | signature//name$ | signature//operator")
+        .body("body/:block | body")
+}
+
+static DART: Language = Language {
+    extensions: &["dart"],
+    interpreters: &["dart"],
+    rules: &[
+        scope("class_declaration", "class"),
+        scope("mixin_declaration", "mixin"),
+        scope("enum_declaration", "enum"),
+        scope("extension_declaration", "extension").name("name | class"),
+        scope("extension_type_declaration", "class").name("name/*:identifier"),
+        leaf("type_alias", "type").name(":type_identifier"),
+        dart_function("function_declaration"),
+        dart_function("getter_declaration"),
+        dart_function("setter_declaration"),
+        dart_function("method_declaration"),
+        dart_function("external_function_declaration"),
+        leaf("declaration", "method").name("/name$ | /operator"),
+        leaf("top_level_variable_declaration", "variable").name("//name").body("//value").keep(MultiLine),
+    ],
+    wrappers: &["member_declaration"],
+    attributes: &[("annotation", ".")],
+    imports: &[
+        ("import_specification", "uri/*:uri"),
+        ("library_export", "*:uri"),
+        ("part_directive", "*:uri"),
+    ],
+    calls: &[
+        ("call_expression", "function"),
+        ("cascade_call_expression", "property"),
+        ("new_expression", "type"),
+    ],
+    ..Language::new("dart", tree_sitter_dart::LANGUAGE)
+};
+
+/// In Zig a type is the value of a constant.
+const fn zig_type(sort: &'static str, value: Path) -> Rule {
+    scope("variable_declaration", sort).when(value).name(":identifier").body(value)
+}
+
+static ZIG: Language = Language {
+    extensions: &["zig"],
+    rules: &[
+        scope("function_declaration", "type").when("type=type"),
+        leaf("function_declaration", "function"),
+        zig_type("struct", ":struct_declaration,opaque_declaration"),
+        zig_type("enum", ":enum_declaration,error_set_declaration"),
+        zig_type("union", ":union_declaration"),
+        leaf("variable_declaration", "constant").when(":const,var").name(":identifier").keep(Notable),
+        leaf("test_declaration", "test").name(":string,identifier").unnamed("test").body(":block"),
+    ],
+    // These lead to the members of a generic type.
+    containers: &["expression_statement", "return_expression", "struct_declaration", "union_declaration"],
+    imports: &[("builtin_function", "?^=@import/:arguments/^:string")],
+    calls: &[("call_expression", "function")],
+    ..Language::new("zig", tree_sitter_zig::LANGUAGE)
+};
+
+static SQL: Language = Language {
+    extensions: &["sql", "psql", "pgsql", "ddl"],
+    scanner: Some(sql::scan),
+    ..Language::without_grammar("sql")
+};
+
+static VUE: Language =
+    Language { extensions: &["vue"], scripts: Some(component::scripts), ..Language::without_grammar("vue") };
+
+static SVELTE: Language = Language {
+    extensions: &["svelte"],
+    scripts: Some(component::scripts),
+    ..Language::without_grammar("svelte")
 };

@@ -2,8 +2,11 @@
 //!
 //! A language is a row of data in `languages`: which syntax nodes are definitions, and the paths to
 //! their names and bodies. `syntax` runs tree-sitter within limits, `outline` walks the tree without
-//! entering short functions, and `extent` settles which text belongs to each definition.
+//! entering short functions, and `extent` settles which text belongs to each definition. Where no
+//! grammar copes with real code, the row names a scanner instead: `c` and `sql`.
 
+mod c;
+mod component;
 mod detect;
 mod extent;
 mod language;
@@ -11,7 +14,10 @@ mod languages;
 mod name;
 mod outline;
 mod path;
+mod recover;
 mod references;
+mod shape;
+mod sql;
 mod syntax;
 #[cfg(test)]
 mod tests;
@@ -20,26 +26,45 @@ pub(crate) use detect::detect;
 pub(crate) use language::Language;
 pub use references::{Call, Import, References, references};
 
+use self::syntax::Limit;
 use crate::tree::Structure;
 use crate::{Document, Format, Lines, lines};
 
+/// Definitions nested deeper than this are part of the one around them.
+const MAX_DEPTH: usize = 32;
+/// Each level of macro blocks parses its text once more.
+const MAX_REPARSES: usize = 3;
+/// Scanners build no tree, so they can take more than the grammars.
+const MAX_SCANNED_BYTES: usize = 64 << 20;
+
 pub(crate) fn parse(language: &Language, text: &str) -> Structure {
+    let warning = |limit: Limit| format!("{limit}, so it is split by size, not by definition");
+    if let Some(scan) = language.scanner {
+        let scanned =
+            if text.len() > MAX_SCANNED_BYTES { Err(Limit::Size(MAX_SCANNED_BYTES)) } else { scan(text) };
+        return scanned
+            .unwrap_or_else(|limit| Structure { warnings: vec![warning(limit)], ..Structure::default() });
+    }
     let mut found = Structure::default();
     let mut first_error = None;
     for unit in syntax::units(language, text) {
         match unit {
             Ok(unit) => {
-                first_error = first_error.or_else(|| unit.errors().next());
-                outline::outline(&unit, &mut found);
+                let (mut part, error) = recover::outline(&unit);
+                first_error = first_error.or(error);
+                found.drafts.append(&mut part.drafts);
+                found.breaks.append(&mut part.breaks);
             }
-            Err(limit) => found.warnings.push(format!("{limit}, so it is split by size, not by definition")),
+            Err(limit) => found.warnings.push(warning(limit)),
         }
     }
-    if let Some(offset) = first_error {
-        let line = Lines::new(text).at(offset);
-        found.warnings.push(format!("syntax error at line {line}, or syntax the parser does not know"));
-    }
+    found.warnings.dedup();
+    found.warnings.extend(first_error.map(|offset| syntax_warning(text, offset)));
     found
+}
+
+fn syntax_warning(text: &str, offset: usize) -> String {
+    format!("syntax error at line {}, or syntax the parser does not know", Lines::new(text).at(offset))
 }
 
 /// How many places the grammar rejects. It is 0 for anything but code, and past the parser's limits.
@@ -54,7 +79,7 @@ pub fn syntax_errors(document: &Document) -> usize {
 /// Runs tree-sitter and nothing else, as the peer in benchmarks. Tells whether the text was parsed.
 #[doc(hidden)]
 pub fn parse_only(format: Format, text: &str) -> bool {
-    format.language().is_some_and(|language| syntax::parse_unprepared(language, text))
+    format.language().is_some_and(|language| syntax::Unit::parse(language, text, 0).is_ok())
 }
 
 fn each_unit(document: &Document, mut visit: impl FnMut(&syntax::Unit)) {

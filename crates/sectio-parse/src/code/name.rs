@@ -13,34 +13,52 @@ pub(super) struct Name {
     pub dotted: String,
 }
 
-pub(super) fn name(node: Node, rule: &Rule, text: &str) -> Option<Name> {
-    let written = |path| {
-        let name = text_of(first(node, path, text)?, text).trim();
-        Some(&name[..name.floor_char_boundary(MAX_NAME_BYTES)]).filter(|name| !name.is_empty())
-    };
-    let own = written(rule.name).or(rule.unnamed)?;
-    if rule.sort == "test" {
-        let title = unquoted(own);
+impl Name {
+    /// For `Pool<T>::acquire`, the title is `acquire`.
+    pub fn qualified(written: &str) -> Option<Self> {
+        let parts = parts(shortened(written));
+        // `#` would be taken for a ref's own, and a space would need quoting.
+        Some(Self {
+            title: parts.last()?.clone(),
+            dotted: parts.join(".").replace('#', "").replace(' ', "-"),
+        })
+    }
+
+    /// For a test that a sentence names.
+    pub fn described(written: &str) -> Self {
+        let title = unquoted(shortened(written));
         let slug = crate::slug(title);
         let dotted = slug.split('-').filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
-        return Some(Name {
-            title: title.into(),
-            dotted: if dotted.is_empty() { "test".into() } else { dotted },
-        });
+        Self { title: title.into(), dotted: if dotted.is_empty() { "test".into() } else { dotted } }
     }
-    let mut parts = rule.owner.and_then(written).map(self::parts).unwrap_or_default();
-    parts.extend(self::parts(own));
-    let short = parts.last()?;
+}
+
+pub(super) fn name(node: Node, rule: &Rule, text: &str) -> Option<Name> {
+    let written =
+        |path| Some(shortened(text_of(first(node, path, text)?, text))).filter(|name| !name.is_empty());
+    let own = written(rule.name).or(rule.unnamed)?;
+    if rule.sort == "test" {
+        return Some(Name::described(own));
+    }
+    let Name { title, mut dotted } = Name::qualified(own)?;
+    if let Some(owner) = rule.owner.and_then(written).and_then(Name::qualified) {
+        dotted = format!("{}.{dotted}", owner.dotted);
+    }
     let title = match (rule.sort, rule.implements.and_then(written)) {
-        (sort, Some(implemented)) => format!("{sort} {implemented} for {short}"),
-        (sort @ ("impl" | "extension"), None) => format!("{sort} {short}"),
-        ("module" | "namespace", None) => parts.join("."),
-        ("block", None) => format!("{short}!"),
-        _ => short.clone(),
+        (sort, Some(implemented)) => format!("{sort} {implemented} for {title}"),
+        (sort @ ("impl" | "extension"), None) => format!("{sort} {title}"),
+        ("module" | "namespace", None) => dotted.clone(),
+        ("block", None) => {
+            dotted = format!("{title}!");
+            dotted.clone()
+        }
+        _ => title,
     };
-    // `#` would be taken for a ref's own, and a space would need quoting.
-    let dotted = if rule.sort == "block" { title.clone() } else { parts.join(".") };
-    Some(Name { title, dotted: dotted.replace('#', "").replace(' ', "-") })
+    Some(Name { title, dotted })
+}
+
+fn shortened(written: &str) -> &str {
+    written[..written.floor_char_boundary(MAX_NAME_BYTES)].trim()
 }
 
 pub(super) fn unquoted(written: &str) -> &str {
@@ -49,6 +67,9 @@ pub(super) fn unquoted(written: &str) -> &str {
 
 /// `Pool` and `acquire` for `Pool<T>::acquire` or `Pool.prototype.acquire`.
 fn parts(written: &str) -> Vec<String> {
+    if !written.is_empty() && written.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+        return vec![written.into()];
+    }
     let written =
         ["module.exports.", "exports."].iter().find_map(|it| written.strip_prefix(it)).unwrap_or(written);
     let starts_word = |at: usize| !written[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
@@ -70,10 +91,11 @@ fn parts(written: &str) -> Vec<String> {
         outside
     });
     let path: String = outside_generics.collect();
-    let last =
-        last.split_once("()").filter(|(name, _)| name.trim() != "operator").map_or(last, |(name, _)| name);
+    // `operator ==` and `operator==` are one name.
+    let last = if last.ends_with(char::is_alphanumeric) { last.into() } else { last.replace(' ', "") };
     let parts =
         path.split(['.', ':', '\\']).map(unquoted).filter(|&part| part != "prototype" || path == part);
-    let parts = parts.chain([last]).map(|part| part.split_whitespace().collect::<Vec<_>>().join(" "));
+    let parts =
+        parts.chain([last.as_str()]).map(|part| part.split_whitespace().collect::<Vec<_>>().join(" "));
     parts.filter(|part| !part.is_empty()).collect()
 }

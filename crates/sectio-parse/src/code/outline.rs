@@ -1,26 +1,23 @@
 //! Finds the definitions in a syntax tree, by the rules of its language.
 
-use std::collections::HashSet;
 use std::rc::Rc;
 
 use tree_sitter::Node;
 
-use super::extent::{Extents, is_comment};
+use super::extent::{Body, Extents};
 use super::language::{Keep, Members, Rule};
 use super::name::{Name, name};
-use super::path::{all, descendants, first, text_of};
+use super::path::{descendants, first, text_of};
+use super::shape::{is_comment, note, shape};
 use super::syntax::Unit;
-use crate::anchor::Anchor;
+use super::{MAX_DEPTH, MAX_REPARSES};
+use crate::Span;
 use crate::tree::{Draft, Structure};
-use crate::{SectionKind, Span};
 
 /// A function of more lines than this has its inner functions and classes as sections.
 const LONG_FUNCTION_LINES: usize = 100;
 /// A node of more lines than this may have to be cut between its children.
 const LONG_NODE_LINES: usize = 24;
-const MAX_DEPTH: usize = 32;
-/// Each level of macro blocks parses its text once more.
-const MAX_REPARSES: usize = 3;
 
 /// Where in the tree of definitions a node lies.
 #[derive(Clone, Default)]
@@ -63,36 +60,31 @@ pub(super) fn outline(unit: &Unit, found: &mut Structure) {
 
 fn outline_in(unit: &Unit, scope: Scope, found: &mut Structure) {
     let pending = vec![Pending { node: unit.tree.root_node(), wrapper: None, scope }];
-    let mut walk = Walk { unit, pending, definitions: Vec::new(), extents: Extents::new(unit) };
+    let mut walk = Walk { unit, pending, definitions: Vec::new(), extents: Extents::new(unit.text) };
     while let Some(next) = walk.pending.pop() {
         walk.search(&next);
     }
-    walk.drop_declarations_of_defined();
     let Walk { definitions, mut extents, .. } = walk;
-    let ends: Vec<_> = definitions.iter().map(|definition| extents.end_of_code(definition.outer)).collect();
+    let shapes: Vec<_> = definitions.iter().map(|it| shape(unit, it.outer, it.body, &mut extents)).collect();
     extents.sort();
 
     let in_file = |span: Span| span.start + unit.offset..span.end + unit.offset;
-    for (Definition { rule, name, outer, body, scope }, end) in definitions.into_iter().zip(ends) {
-        let extent = extents.of(outer, end, body, &name.title);
+    for (Definition { rule, name, body, scope, .. }, mut shape) in definitions.into_iter().zip(shapes) {
+        let is_callable = matches!(rule.sort, "function" | "method");
+        if is_callable && body.is_none() && !unit.text[shape.code.clone()].ends_with("end") {
+            shape.body = Body::Absent;
+        }
+        let sort = if is_callable && scope.in_type { "method" } else { rule.sort };
+        let draft = extents.draft(&shape, sort, &scope.prefix, name);
         if rule.members == Members::Unparsed
             && scope.reparses < MAX_REPARSES
-            && let Some(body) = extent.body.clone()
+            && let Some(body) = draft.body.clone()
             && let Ok(inner) = Unit::parse(unit.language, &unit.text[body.clone()], unit.offset + body.start)
         {
             outline_in(&inner, Scope { reparses: scope.reparses + 1, ..scope.clone() }, found);
         }
-        let sort = if rule.sort == "function" && scope.in_type { "method" } else { rule.sort };
-        found.drafts.push(Draft {
-            title: name.title,
-            anchor: Anchor::Name(format!("{}{}", scope.prefix, name.dotted)),
-            kind: SectionKind::Definition(sort),
-            level: 0,
-            span: in_file(extent.span),
-            head: in_file(extent.head),
-            body: extent.body.map(in_file),
-            header: None,
-        });
+        let (span, head, body) = (in_file(draft.span), in_file(draft.head), draft.body.map(in_file));
+        found.drafts.push(Draft { span, head, body, ..draft });
     }
     found.breaks.extend(statement_starts(unit).map(|start| start + unit.offset));
 }
@@ -104,7 +96,7 @@ impl<'t> Walk<'t> {
         let (definitions, pending) = (self.definitions.len(), self.pending.len());
         let mut candidates = 0;
         for node in parent.node.named_children(&mut parent.node.walk()) {
-            if self.extents.note(node) {
+            if note(self.unit, node, &mut self.extents) {
                 continue;
             }
             let kind = node.kind();
@@ -138,7 +130,7 @@ impl<'t> Walk<'t> {
         let multi_line = || line_count(node, text) > 1;
         let kept = match rule.keep {
             _ if scope.in_function => matches!(rule.sort, "function" | "class" | "test") && multi_line(),
-            Keep::Always | Keep::Undefined => true,
+            Keep::Always => true,
             Keep::MultiLine => multi_line(),
             Keep::Notable => {
                 multi_line() || ["pub ", "export "].iter().any(|word| text_of(outer, text).starts_with(word))
@@ -156,9 +148,12 @@ impl<'t> Walk<'t> {
     fn enter(&mut self, node: Node<'t>, definition: &Definition<'t>) {
         let Definition { rule, name, body: Some(body), scope, .. } = definition else { return };
         // Comments around a body without brackets are its siblings.
-        node.named_children(&mut node.walk()).filter(|&child| is_comment(child)).for_each(|comment| {
-            self.extents.note(comment);
-        });
+        let ancestors = std::iter::successors(Some(node), |outer| outer.child_with_descendant(*body));
+        for outer in ancestors.take_while(|outer| outer != body) {
+            for comment in outer.named_children(&mut outer.walk()).filter(|&child| is_comment(child)) {
+                note(self.unit, comment, &mut self.extents);
+            }
+        }
         let searched = match rule.members {
             Members::All => true,
             Members::Locals => line_count(node, self.unit.text) > LONG_FUNCTION_LINES,
@@ -175,24 +170,7 @@ impl<'t> Walk<'t> {
             in_type: !in_function && !matches!(rule.sort, "module" | "namespace"),
             reparses: scope.reparses,
         };
-        let bodies = all(node, rule.body, self.unit.text);
-        debug_assert_eq!(bodies.first(), Some(body));
-        self.pending.extend(bodies.into_iter().map(|node| Pending {
-            node,
-            wrapper: None,
-            scope: scope.clone(),
-        }));
-    }
-
-    /// A prototype would otherwise take the plain name from its definition.
-    fn drop_declarations_of_defined(&mut self) {
-        let declares = |definition: &Definition| definition.rule.keep == Keep::Undefined;
-        if self.definitions.iter().any(declares) {
-            let qualified = |it: &Definition| format!("{}{}", it.scope.prefix, it.name.dotted);
-            let defined: HashSet<_> =
-                self.definitions.iter().filter(|it| !declares(it)).map(qualified).collect();
-            self.definitions.retain(|it| !declares(it) || !defined.contains(&qualified(it)));
-        }
+        self.pending.push(Pending { node: *body, wrapper: None, scope });
     }
 }
 

@@ -15,11 +15,11 @@ use tree_sitter::Node;
 /// | Axis | Goes to |
 /// |---|---|
 /// | `name` | the children in that field |
+/// | `name$` | the last child in that field |
 /// | none | all children |
 /// | `.` | the node itself |
 /// | `^`, `$` | the first, the last named child |
 /// | `*` | the node and its first few descendants |
-/// | `~` | the node and each one down its chain of C declarators |
 pub(super) type Path = &'static str;
 
 /// Names lie near the top of a node, and this keeps a search of nested nodes linear.
@@ -94,8 +94,12 @@ fn follow<'t>(
         "^" => node.named_children(&mut node.walk()).find(is_code).into_iter().try_for_each(next),
         "$" => node.named_children(&mut node.walk()).filter(is_code).last().into_iter().try_for_each(next),
         "*" => descendants(node, |_| true).take(MAX_DESCENDANTS).try_for_each(next),
-        "~" => std::iter::successors(Some(node), inner_declarator).take(MAX_DESCENDANTS).try_for_each(next),
-        field => node.children_by_field_name(field, &mut node.walk()).try_for_each(next),
+        field => match field.strip_suffix('$') {
+            Some(field) => {
+                node.children_by_field_name(field, &mut node.walk()).last().into_iter().try_for_each(next)
+            }
+            None => node.children_by_field_name(field, &mut node.walk()).try_for_each(next),
+        },
     }
 }
 
@@ -103,12 +107,5 @@ fn accepts(list: &str, word: &str) -> bool {
     match list.strip_prefix('!') {
         Some(rejected) => rejected.split(',').all(|item| item != word),
         None => list.is_empty() || list.split(',').any(|item| item == word),
-    }
-}
-
-fn inner_declarator<'t>(node: &Node<'t>) -> Option<Node<'t>> {
-    match node.kind() {
-        "reference_declarator" | "parenthesized_declarator" | "attributed_declarator" => node.named_child(0),
-        _ => node.child_by_field_name("declarator"),
     }
 }

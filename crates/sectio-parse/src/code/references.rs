@@ -1,13 +1,12 @@
 //! Lists what a file imports and calls, by name alone.
 
+use super::MAX_REPARSES;
 use super::language::Members;
 use super::name::unquoted;
 use super::path::{all, descendants, first, text_of};
 use super::syntax::Unit;
 use crate::Document;
 
-/// Each level of macro blocks parses its text once more.
-const MAX_REPARSES: usize = 3;
 const MAX_GENERICS_BYTES: usize = 400;
 
 /// Both lists are in the order of the text.

@@ -22,8 +22,8 @@ thread_local! {
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Limit {
-    #[error("the code is larger than {} MiB", MAX_BYTES >> 20)]
-    Size,
+    #[error("the code is larger than {} MiB", .0 >> 20)]
+    Size(usize),
     #[error("the code takes too much work to parse")]
     Work,
 }
@@ -44,20 +44,17 @@ pub(super) fn units<'a>(
 ) -> impl Iterator<Item = Result<Unit<'a>, Limit>> {
     let parts = match language.scripts {
         Some(scripts) if text.len() <= MAX_BYTES => scripts(text),
-        _ => Vec::new(),
+        _ => vec![(language, 0..text.len())],
     };
-    let whole = (language.scripts.is_none() || text.len() > MAX_BYTES).then_some((language, 0..text.len()));
-    let parts = parts.into_iter().map(|(language, span)| (language as &Language, span)).chain(whole);
-    parts.map(|(language, span)| Unit::parse(language, &text[span.clone()], span.start))
+    parts.into_iter().map(|(language, span)| Unit::parse(language, &text[span.clone()], span.start))
 }
 
 impl<'a> Unit<'a> {
     pub fn parse(language: &'a Language, text: &'a str, offset: usize) -> Result<Self, Limit> {
         if text.len() > MAX_BYTES {
-            return Err(Limit::Size);
+            return Err(Limit::Size(MAX_BYTES));
         }
-        let masked = language.mask.map(|mask| mask(text));
-        let tree = run(language, masked.as_deref().unwrap_or(text.as_bytes())).ok_or(Limit::Work)?;
+        let tree = run(language, text.as_bytes()).ok_or(Limit::Work)?;
         Ok(Self { language, text, offset, tree })
     }
 
@@ -80,10 +77,6 @@ fn first_stray(node: Node) -> Node {
         .unwrap_or(node)
 }
 
-pub(super) fn parse_unprepared(language: &Language, text: &str) -> bool {
-    text.len() <= MAX_BYTES && run(language, text.as_bytes()).is_some()
-}
-
 fn run(language: &Language, source: &[u8]) -> Option<Tree> {
     let allowed = MIN_WORK + source.len() / BYTES_PER_WORK;
     let work = Cell::new(0);
@@ -98,7 +91,7 @@ fn run(language: &Language, source: &[u8]) -> Option<Tree> {
     let mut progress = |_: &ParseState| spend();
     let tree = PARSER.with_borrow_mut(|parser| {
         // This also drops the state of a parse that was cut short.
-        parser.set_language(&language.grammar.into()).ok()?;
+        parser.set_language(&language.grammar?.into()).ok()?;
         parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut progress)))
     });
     tree.filter(|_| work.get() <= allowed)
