@@ -1,0 +1,175 @@
+//! Tells a page's content from its scripts, styles and navigation.
+//!
+//! In doubt, text stays: a stray menu costs tokens, but a lost paragraph misleads.
+
+use super::dom::{Dom, Id, Node};
+
+/// Furniture that is named as such but is not mostly links holds at most this much text.
+const FURNITURE_BYTES: usize = 600;
+/// The most text in a button, an icon or a permalink.
+const CONTROL_BYTES: usize = 24;
+#[rustfmt::skip]
+const NAVIGATION: &[&str] = &[
+    "navheader", "navfooter", "navbar", "breadcrumb", "breadcrumbs", "skip-link", "cookie-banner",
+];
+/// These names are also given to content, so they count only on lists of links.
+#[rustfmt::skip]
+const LINK_LISTS: &[&str] = &[
+    "nav", "navigation", "nav-panel", "menu", "sidebar", "sphinxsidebar", "pagination", "header", "mw-editsection",
+];
+const LINE_NUMBERS: &[&str] = &["linenos", "lineno", "linenodiv", "line-numbers-rows", "rouge-gutter"];
+
+/// What a subtree holds, leaving out what is dropped from it.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    text: usize,
+    linked: usize,
+    /// Text of links to the page itself.
+    linked_here: usize,
+    /// A heading, a code block or a table.
+    structured: bool,
+    title: bool,
+    main: bool,
+}
+
+pub(super) struct Content {
+    dropped: Vec<bool>,
+    /// For each node, and for the end, how much text is shown before it.
+    before: Vec<usize>,
+}
+
+impl Content {
+    pub fn find(dom: &Dom) -> Self {
+        let content = Self::without(dom, is_furniture);
+        if content.size(dom, 0) > 0 { content } else { Self::without(dom, |_, _, _| false) }
+    }
+
+    fn without(dom: &Dom, unwanted: fn(&Dom, Id, &Tally) -> bool) -> Self {
+        let mut tallies = vec![Tally::default(); dom.nodes.len()];
+        let mut dropped = vec![false; dom.nodes.len()];
+        for (id, node) in dom.nodes.iter().enumerate().skip(1).rev() {
+            let mut tally = tallies[id];
+            tally.text += own_size(node);
+            if let Some(href) = node.attribute("href").filter(|_| node.is("a")) {
+                tally.linked = tally.text;
+                tally.linked_here = if href.starts_with('#') { tally.text } else { 0 };
+            }
+            tally.structured |= node.heading_level().is_some() || node.is("pre") || node.is("table");
+            tally.title |= node.is("h1");
+            tally.main |= node.is("main") || node.attribute("role") == Some("main");
+            dropped[id] = !node.is_text() && (is_unreadable(node, &tally) || unwanted(dom, id, &tally));
+            if !dropped[id] {
+                let sum = &mut tallies[node.parent];
+                sum.text += tally.text;
+                sum.linked += tally.linked;
+                sum.linked_here += tally.linked_here;
+                sum.structured |= tally.structured;
+                sum.title |= tally.title;
+                sum.main |= tally.main;
+            }
+        }
+        let mut before = vec![0];
+        for (id, node) in dom.nodes.iter().enumerate() {
+            dropped[id] |= dropped[node.parent];
+            before.push(before[id] + if dropped[id] { 0 } else { own_size(node) });
+        }
+        Self { dropped, before }
+    }
+
+    pub fn shows(&self, id: Id) -> bool {
+        !self.dropped[id]
+    }
+
+    /// Roughly the bytes of text shown of a subtree.
+    pub fn size(&self, dom: &Dom, id: Id) -> usize {
+        self.between(id, dom[id].end)
+    }
+
+    pub fn between(&self, first: Id, end: Id) -> usize {
+        self.before[end] - self.before[first]
+    }
+
+    /// The last node before `end` that shows text of its own.
+    pub fn last_before(&self, end: Id) -> Id {
+        self.before.partition_point(|&size| size < self.before[end]).saturating_sub(1)
+    }
+}
+
+fn own_size(node: &Node) -> usize {
+    if node.is("img") { node.attribute("alt").map_or(0, str::len) } else { node.text.trim().len() }
+}
+
+fn is_unreadable(node: &Node, tally: &Tally) -> bool {
+    match &*node.name {
+        "script" | "style" | "title" | "iframe" | "noembed" => true,
+        // An unclosed one has taken in the rest of the page.
+        "svg" | "select" | "datalist" | "canvas" | "audio" | "video" => !tally.structured,
+        "template" => node.inner.end < node.span.end,
+        // A request to turn scripts on, unless the site serves its content this way.
+        "noscript" => tally.text < FURNITURE_BYTES,
+        _ => false,
+    }
+}
+
+fn is_furniture(dom: &Dom, id: Id, tally: &Tally) -> bool {
+    let node = &dom[id];
+    if tally.main || node.is("html") || node.is("body") {
+        return false;
+    }
+    let mostly_links = tally.linked * 3 > tally.text * 2;
+    let slight = !tally.title && (mostly_links || tally.text < FURNITURE_BYTES);
+    let inside = |names: &[&str]| dom.ancestors(id).any(|up| names.contains(&&*dom[up].name));
+    let of_page = || !inside(&["main", "article", "section", "blockquote", "figure", "table"]);
+    let role = node.attribute("role").unwrap_or_default();
+    if node.is("nav") || matches!(role, "navigation" | "search" | "menu" | "menubar") {
+        let closed = node.inner.end < node.span.end;
+        return if closed {
+            mostly_links || tally.text < FURNITURE_BYTES
+        } else {
+            slight && !tally.structured
+        };
+    }
+    if node.is("footer") || role == "contentinfo" || node.is_called(&["footer", "site-footer"]) {
+        return slight && of_page();
+    }
+    if node.is("header") || node.is("aside") || role == "banner" || node.is_called(LINK_LISTS) {
+        return mostly_links && !tally.title && node.heading_level().is_none() && !is_linked_heading(dom, id);
+    }
+    (slight && node.is_called(NAVIGATION) && node.attribute("class").is_some() && !is_linked_heading(dom, id))
+        || (node.is_called(&["toc"]) && tally.linked_here * 3 > tally.text * 2 && !tally.title)
+        || (node.is_called(LINE_NUMBERS) && !dom.text(id).contains(char::is_alphabetic))
+        || (is_hidden(node) && role != "tabpanel" && !tally.structured)
+        || (tally.text <= CONTROL_BYTES && is_control(dom, id))
+}
+
+/// A heading, or the link that is its text, or a wrapper of just that: all links, yet content.
+fn is_linked_heading(dom: &Dom, id: Id) -> bool {
+    let count = |wanted: fn(&Node) -> bool| dom.descendants(id).iter().filter(|node| wanted(node)).count();
+    let is_heading = |id: Id| dom[id].heading_level().is_some();
+    is_heading(id)
+        || (dom[id].is("a") && is_heading(dom[id].parent))
+        || (count(|node| node.is("a")) <= 2 && count(|node| node.heading_level().is_some()) > 0)
+}
+
+fn is_hidden(node: &Node) -> bool {
+    let style = node.attribute("style").unwrap_or_default();
+    node.attribute("hidden").is_some_and(|how| how != "until-found")
+        || (style.contains("none") && style.replace(' ', "").contains("display:none"))
+        // The same formula stands beside it as MathML.
+        || node.is_called(&["katex-html"])
+}
+
+/// An icon, a permalink sign or a button, other than one that holds a heading's text.
+fn is_control(dom: &Dom, id: Id) -> bool {
+    let node = &dom[id];
+    let is_permalink = || {
+        node.attribute("href").is_some_and(|href| href.contains('#'))
+            && matches!(
+                dom.text(id).trim_matches('\u{200b}'),
+                "¶" | "#" | "§" | "🔗" | "⚓" | "↩" | "\u{f0c1}"
+            )
+    };
+    node.attribute("aria-hidden") == Some("true")
+        || (node.is("button") && dom[node.parent].heading_level().is_none())
+        || (node.is("a") && is_permalink())
+}

@@ -1,0 +1,299 @@
+//! A forgiving element tree with source spans. Nodes never move, so their order is the source's.
+
+use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
+use html5gum::{State, Tokenizer, naive_next_state};
+
+use crate::Span;
+
+/// Deeper elements become siblings, as in browsers. This bounds every recursion over the tree.
+const MAX_DEPTH: usize = 160;
+#[rustfmt::skip]
+const ATTRIBUTES: &[&str] = &[
+    "id", "class", "href", "name", "role", "alt", "src", "content", "property", "hidden", "style", "start",
+    "colspan", "rowspan", "aria-hidden", "aria-level", "alttext", "type", "checked", "encoding",
+];
+
+/// The index of a node. The root is 0.
+pub(super) type Id = usize;
+
+#[derive(Debug, Default)]
+pub(super) struct Node {
+    /// Empty for text.
+    pub name: Box<str>,
+    /// With entities decoded. Empty for an element.
+    pub text: Box<str>,
+    attributes: Vec<(&'static str, Box<str>)>,
+    pub span: Span,
+    /// The span without the element's own tags.
+    pub inner: Span,
+    pub parent: Id,
+    /// One past its last descendant.
+    pub end: Id,
+}
+
+impl Node {
+    pub fn is(&self, name: &str) -> bool {
+        &*self.name == name
+    }
+
+    pub fn is_text(&self) -> bool {
+        self.name.is_empty()
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        self.attributes.iter().find(|(key, _)| *key == name).map(|(_, value)| value.trim())
+    }
+
+    pub fn number(&self, attribute: &str) -> Option<usize> {
+        self.attribute(attribute)?.parse().ok()
+    }
+
+    pub fn classes(&self) -> impl Iterator<Item = &str> {
+        self.attribute("class").unwrap_or_default().split_ascii_whitespace()
+    }
+
+    /// Whether a class or the id is one of `names`.
+    pub fn is_called(&self, names: &[&str]) -> bool {
+        let mut own = self.classes().chain(self.attribute("id"));
+        own.any(|own| names.iter().any(|name| name.eq_ignore_ascii_case(own)))
+    }
+
+    /// What a link's fragment would name this element by.
+    pub fn target(&self) -> Option<&str> {
+        let legacy = || self.attribute("name").filter(|_| self.is("a"));
+        self.attribute("id").or_else(legacy).filter(|id| !id.is_empty())
+    }
+
+    pub fn heading_level(&self) -> Option<u8> {
+        let by_role = || self.number("aria-level").unwrap_or(2).clamp(1, 6) as u8;
+        tag_level(&self.name).or_else(|| (self.attribute("role") == Some("heading")).then(by_role))
+    }
+}
+
+fn tag_level(name: &str) -> Option<u8> {
+    match name.as_bytes() {
+        [b'h', digit @ b'1'..=b'6'] => Some(digit - b'0'),
+        _ => None,
+    }
+}
+
+#[rustfmt::skip]
+pub(super) fn is_block(name: &str) -> bool {
+    tag_level(name).is_some() || matches!(
+        name,
+        "address" | "article" | "aside" | "blockquote" | "body" | "caption" | "center" | "dd" | "details"
+            | "dialog" | "div" | "dl" | "dt" | "fieldset" | "figcaption" | "figure" | "footer" | "form"
+            | "header" | "hgroup" | "hr" | "legend" | "li" | "main" | "menu" | "nav" | "ol" | "p" | "pre"
+            | "section" | "summary" | "table" | "tbody" | "td" | "tfoot" | "th" | "thead" | "tr" | "ul"
+    )
+}
+
+#[rustfmt::skip]
+fn is_void(name: &str) -> bool {
+    matches!(
+        name,
+        "area" | "base" | "br" | "col" | "embed" | "frame" | "hr" | "img" | "input" | "link" | "meta"
+            | "param" | "source" | "track" | "wbr"
+    )
+}
+
+/// Nodes in document order, parents first.
+pub(super) struct Dom {
+    pub nodes: Vec<Node>,
+}
+
+impl std::ops::Index<Id> for Dom {
+    type Output = Node;
+
+    fn index(&self, id: Id) -> &Node {
+        &self.nodes[id]
+    }
+}
+
+impl Dom {
+    pub fn parse(source: &str) -> Self {
+        let root = Node { name: "#root".into(), ..Node::default() };
+        let mut builder = Builder { nodes: vec![root], open: vec![0], ..Builder::default() };
+        let emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, span: html5gum::Span<usize>| {
+            builder.take(event, source.floor_char_boundary(span.start)..source.floor_char_boundary(span.end))
+        });
+        let mut tokenizer = Tokenizer::new_with_emitter(source, emitter);
+        while let Some(Ok(state)) = tokenizer.next() {
+            tokenizer.set_state(state);
+        }
+        drop(tokenizer);
+        builder.flush_text(source.len());
+        builder.close(0, source.len()..source.len());
+        Self { nodes: builder.nodes }
+    }
+
+    pub fn children(&self, id: Id) -> impl Iterator<Item = Id> + '_ {
+        self.run(id + 1, self[id].end)
+    }
+
+    pub fn later_siblings(&self, id: Id) -> impl Iterator<Item = Id> + '_ {
+        self.run(self[id].end, self[self[id].parent].end)
+    }
+
+    fn run(&self, first: Id, end: Id) -> impl Iterator<Item = Id> + '_ {
+        let within = move |id: Id| (id < end).then_some(id);
+        std::iter::successors(within(first), move |&id| within(self[id].end))
+    }
+
+    pub fn descendants(&self, id: Id) -> &[Node] {
+        &self.nodes[id + 1..self[id].end]
+    }
+
+    /// Parent first, root last.
+    pub fn ancestors(&self, id: Id) -> impl Iterator<Item = Id> + '_ {
+        std::iter::successors(Some(id), |&id| (id > 0).then(|| self[id].parent)).skip(1)
+    }
+
+    /// All the text inside, shown or not, on one line.
+    pub fn text(&self, id: Id) -> String {
+        let text: String = self.descendants(id).iter().map(|node| &*node.text).collect();
+        text.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+}
+
+#[derive(Default)]
+struct Builder {
+    nodes: Vec<Node>,
+    open: Vec<Id>,
+    /// The start tag being read.
+    tag: Node,
+    /// The attribute just named is one that is kept.
+    wants_value: bool,
+    text: String,
+    /// Where the last tag or comment ended.
+    text_start: usize,
+}
+
+impl Builder {
+    /// Returns the state that the tokenizer must switch to.
+    fn take(&mut self, event: CallbackEvent<'_>, span: Span) -> Option<State> {
+        let decoded = String::from_utf8_lossy;
+        match event {
+            CallbackEvent::String { value } => self.text.push_str(&decoded(value)),
+            CallbackEvent::OpenStartTag { name } => {
+                self.flush_text(span.start);
+                self.tag = Node { name: decoded(name).into(), span, ..Node::default() };
+            }
+            CallbackEvent::AttributeName { name } => {
+                let kept = ATTRIBUTES.iter().find(|kept| kept.as_bytes() == name);
+                self.tag.attributes.extend(kept.map(|kept| (*kept, Box::default())));
+                self.wants_value = kept.is_some();
+            }
+            CallbackEvent::AttributeValue { value } => {
+                if let Some((_, slot)) = self.tag.attributes.last_mut().filter(|_| self.wants_value) {
+                    *slot = decoded(value).into();
+                }
+            }
+            CallbackEvent::CloseStartTag { self_closing } => {
+                let tag = std::mem::take(&mut self.tag);
+                let empty = self_closing || is_void(&tag.name);
+                let state = naive_next_state(tag.name.as_bytes()).filter(|_| !empty && !tag.is("noscript"));
+                self.start(tag, span.end);
+                if empty {
+                    self.close(self.open.len() - 1, span.end..span.end);
+                }
+                return state;
+            }
+            CallbackEvent::EndTag { name } => {
+                self.flush_text(span.start);
+                self.text_start = span.end;
+                self.finish(&decoded(name), span);
+            }
+            CallbackEvent::Error(_) => {}
+            _ => {
+                self.flush_text(span.start);
+                self.text_start = span.end;
+            }
+        }
+        None
+    }
+
+    fn flush_text(&mut self, end: usize) {
+        if !self.text.is_empty() {
+            let span = self.text_start.min(end)..end;
+            self.append(Node {
+                text: self.text.as_str().into(),
+                inner: span.clone(),
+                span,
+                ..Node::default()
+            });
+            self.text.clear();
+        }
+    }
+
+    fn append(&mut self, node: Node) {
+        let parent = self.open.last().copied().unwrap_or(0);
+        self.nodes.push(Node { parent, end: self.nodes.len() + 1, ..node });
+    }
+
+    fn start(&mut self, mut tag: Node, end: usize) {
+        let here = tag.span.start..tag.span.start;
+        while let Some(depth) = self.ended_by(&tag.name) {
+            self.close(depth, here.clone());
+        }
+        if self.open.len() >= MAX_DEPTH {
+            self.close(MAX_DEPTH / 2, here);
+        }
+        (tag.inner, self.text_start) = (end..end, end);
+        self.append(tag);
+        self.open.push(self.nodes.len() - 1);
+    }
+
+    /// The depth of an open element whose end tag this start tag implies.
+    fn ended_by(&self, name: &str) -> Option<usize> {
+        let peers = |names: &[&str], fences: &[&str]| {
+            self.find_open(|open| names.contains(&open), |open| fences.contains(&open))
+        };
+        let peer = match name {
+            "li" => peers(&["li"], &["ul", "ol", "menu", "table"]),
+            "dt" | "dd" => peers(&["dt", "dd"], &["dl", "table"]),
+            "td" | "th" => peers(&["td", "th"], &["table"]),
+            "tr" => peers(&["tr", "caption"], &["table"]),
+            "thead" | "tbody" | "tfoot" => peers(&["tr", "caption", "thead", "tbody", "tfoot"], &["table"]),
+            "a" => self.find_open(|open| open == "a", is_block),
+            _ => None,
+        };
+        if peer.is_some() || !is_block(name) {
+            return peer;
+        }
+        let depth = self.find_open(is_block, |_| false)?;
+        let open = self.open[depth];
+        // A heading left open would swallow the page; `<h1><p>Title</p></h1>` is still one heading.
+        let has_title = || self.nodes[open..].iter().take(64).any(|node| !node.text.trim().is_empty());
+        let ends_heading = tag_level(&self.nodes[open].name).is_some() && name != "div" && has_title();
+        (self.nodes[open].is("p") || ends_heading).then_some(depth)
+    }
+
+    fn finish(&mut self, name: &str, tag: Span) {
+        let of_table = matches!(name, "table" | "body" | "html");
+        let fence = |open: &str| if is_block(name) { open == "table" } else { is_block(open) && open != "p" };
+        let same = |open: &str| open == name || (tag_level(open).is_some() && tag_level(name).is_some());
+        // Such elements may wrap blocks, and what they hide must end with them.
+        let wraps = name.contains('-') || matches!(name, "a" | "button" | "noscript" | "svg" | "template");
+        if let Some(depth) = self.find_open(same, |open| !of_table && !wraps && fence(open)) {
+            self.close(depth, tag);
+        }
+    }
+
+    fn find_open(&self, wanted: impl Fn(&str) -> bool, fence: impl Fn(&str) -> bool) -> Option<usize> {
+        let name = |depth: usize| &*self.nodes[self.open[depth]].name;
+        let depth = (1..self.open.len()).rfind(|&depth| wanted(name(depth)) || fence(name(depth)))?;
+        wanted(name(depth)).then_some(depth)
+    }
+
+    /// Ends the element at `depth` with `tag`, and those inside it just before.
+    fn close(&mut self, depth: usize, tag: Span) {
+        let end = self.nodes.len();
+        for (inside, id) in self.open.drain(depth..).enumerate() {
+            let node = &mut self.nodes[id];
+            node.inner.end = tag.start.max(node.inner.start);
+            node.span.end = if inside == 0 { tag.end } else { tag.start }.max(node.inner.end);
+            node.end = end;
+        }
+    }
+}
