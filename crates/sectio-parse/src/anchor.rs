@@ -11,12 +11,19 @@ pub(crate) enum Anchor {
     Slug(String),
     /// A qualified name or a JSON Pointer. Duplicates get `~2`, `~3`.
     Name(String),
+    /// A name that holds a position or a duplicate's number, so edits elsewhere can shift it.
+    Numbered(String),
     /// The section goes by its lines.
     Lines,
 }
 
 /// GitHub's anchor for a heading.
 pub fn slug(title: &str) -> String {
+    if title.is_ascii() {
+        let mut slug = title.to_ascii_lowercase().replace(' ', "-");
+        slug.retain(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_');
+        return slug;
+    }
     let kept = |c: &char| {
         if c.is_ascii() {
             return c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | ' ');
@@ -43,6 +50,7 @@ impl Anchors {
         let (base, separator, first) = match anchor {
             Anchor::Slug(base) => (base, '-', 0),
             Anchor::Name(base) => (base, '~', 1),
+            Anchor::Numbered(name) => return (self.claim(Anchor::Slug(name)).0, true),
             Anchor::Lines => return (None, false),
         };
         let mut name = base.clone();

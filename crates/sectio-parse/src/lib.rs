@@ -4,6 +4,7 @@
 //! Start at [`parse`]; `formats` is the registry and `tree` enforces the tree's invariants.
 
 mod anchor;
+mod charset;
 pub mod code;
 mod decode;
 mod document;
@@ -19,7 +20,7 @@ mod testing;
 mod tree;
 
 pub use anchor::slug;
-pub use decode::{Binary, Decoded, TextEncoding, decode, is_binary};
+pub use decode::{Binary, Decoded, TextEncoding, decode, decode_with_content_type, is_binary};
 pub use document::{Document, Link, Section, SectionKind, Span};
 pub use extract::Extract;
 pub use formats::{Format, Kind};

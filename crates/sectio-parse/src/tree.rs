@@ -32,6 +32,10 @@ impl Draft {
     /// A heading whose span and body [`close_headings`] fills in.
     pub fn heading(title: String, level: u8, head: Span) -> Self {
         let anchor = Anchor::Slug(crate::slug(&title));
+        Self::named_heading(title, anchor, level, head)
+    }
+
+    pub fn named_heading(title: String, anchor: Anchor, level: u8, head: Span) -> Self {
         let span = head.clone();
         Self { title, anchor, kind: SectionKind::Heading, level, span, head, body: None, header: None }
     }
@@ -172,9 +176,10 @@ impl Builder<'_> {
             start..text.floor_char_boundary(part.end.clamp(start, span.end))
         };
         let title = if title.is_empty() && kind == SectionKind::Synthetic {
-            let lines = self.document.shown_text(&span).split(['\r', '\n']);
-            let first = lines.into_iter().find(|line| line.contains(char::is_alphanumeric));
-            one_line(first.unwrap_or_default(), SYNTHETIC_TITLE_CHARS)
+            let shown = self.document.shown_text(&span);
+            let first = shown.split(['\r', '\n']).find(|line| line.contains(char::is_alphanumeric));
+            let marks = || shown.split_whitespace().next().unwrap_or_default();
+            one_line(first.unwrap_or_else(marks), SYNTHETIC_TITLE_CHARS)
         } else {
             one_line(&title, MAX_TITLE_CHARS)
         };
@@ -220,6 +225,10 @@ fn widen_to_lines(text: &str, span: &Span) -> Span {
 
 fn one_line(text: &str, max_chars: usize) -> String {
     let text = text.trim();
+    if text.len() <= max_chars && text.bytes().all(|byte| matches!(byte, b' '..=b'~')) && !text.contains("  ")
+    {
+        return text.to_owned();
+    }
     let kept = &text[..text.char_indices().nth(max_chars).map_or(text.len(), |(at, _)| at)];
     let words: Vec<_> =
         kept.split(|c: char| c.is_whitespace() || c.is_control()).filter(|w| !w.is_empty()).collect();

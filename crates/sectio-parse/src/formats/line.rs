@@ -1,0 +1,51 @@
+//! Walks a text line by line, for the parsers that need nothing finer.
+
+use crate::Span;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Line<'a> {
+    /// Without trailing blanks and the line end.
+    pub text: &'a str,
+    pub start: usize,
+    /// Where the next line starts.
+    pub end: usize,
+}
+
+impl Line<'_> {
+    pub fn span(&self) -> Span {
+        self.start..self.end
+    }
+
+    pub fn is_blank(&self) -> bool {
+        self.text.is_empty()
+    }
+
+    /// In bytes.
+    pub fn indent(&self) -> usize {
+        self.text.len() - self.text.trim_start().len()
+    }
+}
+
+pub(super) fn lines(text: &str) -> impl Iterator<Item = Line<'_>> + Clone {
+    lines_from(text, 0)
+}
+
+pub(super) fn lines_from(text: &str, mut end: usize) -> impl Iterator<Item = Line<'_>> + Clone {
+    text[end..].split_inclusive('\n').map(move |line| {
+        end += line.len();
+        Line { text: line.trim_end(), start: end - line.len(), end }
+    })
+}
+
+/// The lines that end at or before `start`, nearest first.
+pub(super) fn lines_before(text: &str, mut start: usize) -> impl Iterator<Item = Line<'_>> {
+    text[..start].split_inclusive('\n').rev().map(move |line| {
+        start -= line.len();
+        Line { text: line.trim_end(), start, end: start + line.len() }
+    })
+}
+
+/// For messages. It reads the text up to `offset`.
+pub(super) fn number_at(text: &str, offset: usize) -> usize {
+    memchr::memchr_iter(b'\n', &text.as_bytes()[..offset.min(text.len())]).count() + 1
+}

@@ -1,0 +1,144 @@
+use expect_test::expect;
+
+use crate::testing::{check, parsed};
+
+#[test]
+fn hash_inside_a_fence_or_front_matter_is_not_a_heading() {
+    let source =
+        "---\n# tidy\na: 1\n---\n# Setup\n~~~sh title=\"x\"\n# tidy\n~~~\n````\n```\n# tidy\n```\n````\n";
+    check(
+        "a.md",
+        source,
+        expect![[r#"
+        1-4 # tidy (auto)
+        5-13 Setup #setup
+    "#]],
+    );
+}
+
+#[test]
+fn underlined_titles_and_a_preamble() {
+    let document = check(
+        "A.MD",
+        "Intro\n\nTitle\n=====\ntext\n\nTwo\nlines\n---\nmore",
+        expect![[r#"
+        1-1 Intro (auto)
+        3-10 Title #title
+          7-10 Two lines #twolines
+    "#]],
+    );
+    let title = &document.sections[1];
+    assert_eq!(&document.text[title.head.clone()], "Title\n=====\n");
+    assert_eq!(&document.text[title.body.clone().unwrap()], "text\n\nTwo\nlines\n---\nmore");
+}
+
+#[test]
+fn anchors_are_githubs() {
+    let source = "# Usage\n> # Usage\n\n# Usage\n# Usage 1\n# 🚀 Go `net::dial()` &amp; _more_\n\
+                  # Café ![build](b.svg)\n# GET /pets/{id}\n# f([[a], b]) [[Page|label]]\n# 天气\n# ???\n";
+    let document = check(
+        "a.md",
+        source,
+        expect![[r#"
+        1-3 Usage #usage
+        4-4 Usage #usage-2
+        5-5 Usage 1 #usage-1-1
+        6-6 🚀 Go net::dial() & more #-go-netdial--more
+        7-7 Café #café-
+        8-8 GET /pets/{id} #get-petsid
+        9-9 f([[a], b]) [[Page|label]] #fa-b-pagelabel
+        10-10 天气 #天气
+        11-11 ???
+    "#]],
+    );
+    assert_eq!(document.ids, [("usage-1".to_owned(), 10)]);
+    assert!(document.sections[1].numbered);
+}
+
+#[test]
+fn authors_name_headings_and_places() {
+    let source = "# One {#first}\n<a name=\"old\"></a>\n\n# Two {: #second .wide}\nSee <a id='here'></a>this.\n# `{#x}`\n";
+    let document = check(
+        "a.md",
+        source,
+        expect![[r#"
+        1-3 One #first
+        4-5 Two #second
+        6-6 {#x} #x
+    "#]],
+    );
+    let named = |id: &str| {
+        let (_, offset) = document.ids.iter().find(|(name, _)| name == id)?;
+        document.section_at(*offset)
+    };
+    assert_eq!(["one-first", "old", "here"].map(named), [Some(0), Some(1), Some(1)]);
+}
+
+#[test]
+fn headings_in_html_blocks() {
+    let source = "<h1 align=\"center\">\n  A &amp; <b>B</b>\n</h1>\n\n<!--\n<h2>No</h2>\n\n# No\n-->\n\
+                  <div>\n# No\n<H2 id=\"own\">Yes</H2>\n</div>\n\n<h2><img src=\"logo.png\"></h2>\n";
+    check(
+        "a.md",
+        source,
+        expect![[r#"
+        1-15 A & B #a--b
+          12-15 Yes #own
+    "#]],
+    );
+}
+
+#[test]
+fn links_of_every_sort() {
+    let source = "[a](a.md#x) [b][r] [[Page#Part|c]] ![[Note]] ![d](d.png) <a href=\"e.md\">e</a> `[f](f)`\n\n[r]: b.md\n";
+    let document = parsed("a.md", source);
+    let links: Vec<_> = document.links.iter().map(|link| (link.target.as_str(), link.wiki)).collect();
+    assert_eq!(
+        links,
+        [("a.md#x", false), ("b.md", false), ("Page#Part", true), ("Note", true), ("e.md", false)]
+    );
+}
+
+#[test]
+fn front_matter_gives_title_and_description() {
+    for source in [
+        "---\ntitle: \"A: b\" # note\ndescription: >\n  One\n  two\n---\n",
+        "---\r\nTitle: A: b\r\ndescription: One two\r\n...\r\n",
+        "+++\ntitle = 'A: b'\ndescription = \"One two\"\n[menu]\ntitle = \"No\"\n+++\n",
+    ] {
+        let document = parsed("a.md", source);
+        assert_eq!(
+            (document.title.as_deref(), document.description.as_deref()),
+            (Some("A: b"), Some("One two"))
+        );
+    }
+}
+
+#[test]
+fn a_rule_at_the_top_is_not_front_matter() {
+    check(
+        "a.md",
+        "---\n\n# One\n\nText.\n\n---\n\n# Two\n",
+        expect![[r#"
+        1-1 --- (auto)
+        3-8 One #one
+        9-9 Two #two
+    "#]],
+    );
+}
+
+#[test]
+fn mdx_scripts_and_components() {
+    let source = "import A from './a'\nexport const b = `\n\n# no\n`\n\n# Top\n{/*\n# no\n*/}\n<Steps>\n    ## Step {/* #s */}\n\
+                  \x20   ```sh\n    # no\n    ```\n</Steps>\n---\n<Note>é</Note>\n## After\n";
+    check(
+        "a.mdx",
+        source,
+        expect![[r#"
+        1-5 import A from './a' (auto)
+        7-19 Top #top
+          12-18 Step #s
+          19-19 After #after
+    "#]],
+    );
+}
