@@ -34,6 +34,8 @@ pub(crate) struct Language {
     pub(super) calls: &'static [(&'static str, Path)],
     /// Finds the definitions in place of the grammar and the rules.
     pub(super) scanner: Option<Scanner>,
+    /// Counts them where the grammar's errors are too many and too erratic to compare.
+    pub(super) unpaired_brackets: Option<fn(&str) -> usize>,
     pub(super) scripts: Option<Scripts>,
 }
 
@@ -56,6 +58,7 @@ impl Language {
             imports: &[],
             calls: &[],
             scanner: None,
+            unpaired_brackets: None,
             scripts: None,
         }
     }

@@ -240,6 +240,7 @@ static GO: Language = Language {
 static C: Language = Language {
     extensions: &["c", "h"],
     scanner: Some(c::scan),
+    unpaired_brackets: Some(c::unpaired_brackets),
     imports: &[("preproc_include", "path")],
     calls: &[("call_expression", "function")],
     ..Language::new("c", tree_sitter_c::LANGUAGE)
@@ -251,6 +252,7 @@ pub(super) static CPP: Language = Language {
         "cu", "cuh", "ino",
     ],
     scanner: Some(c::scan),
+    unpaired_brackets: Some(c::unpaired_brackets),
     imports: &[("preproc_include", "path")],
     calls: &[("call_expression", "function"), ("new_expression", "type")],
     ..Language::new("cpp", tree_sitter_cpp::LANGUAGE)
@@ -308,7 +310,7 @@ static CSHARP: Language = Language {
             .name(":variable_declaration/:variable_declarator/name")
             .keep(MultiLine),
     ],
-    containers: &["preproc_if", "preproc_elif", "preproc_else"],
+
     wrappers: &["global_statement"],
     attributes: &[("attribute_list", ".")],
     imports: &[("using_directive", "$")],
@@ -390,6 +392,8 @@ static RUBY: Language = Language {
         "do_block",
         "if",
         "unless",
+        "if_modifier",
+        "unless_modifier",
         "then",
         "elsif",
         "else",
@@ -551,7 +555,10 @@ static ELIXIR: Language = Language {
     containers: &["call", "do_block", "else_block"],
     attributes: &[("unary_operator", "operand/target=doc,spec,impl,tag,deprecated,since")],
     imports: &[("call", "?target=alias,import,require,use/:arguments/^")],
-    calls: &[("call", "target")],
+    calls: &[(
+        "call",
+        "target=!def,defp,defmodule,defmacro,defmacrop,defimpl,alias,import,require,use,doc,moduledoc,spec",
+    )],
     ..Language::new("elixir", tree_sitter_elixir::LANGUAGE)
 };
 

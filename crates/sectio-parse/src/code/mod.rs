@@ -5,6 +5,7 @@
 //! entering short functions, and `extent` settles which text belongs to each definition. Where no
 //! grammar copes with real code, the row names a scanner instead: `c` and `sql`.
 
+mod braces;
 mod c;
 mod component;
 mod detect;
@@ -34,15 +35,11 @@ use crate::{Document, Format, Lines, lines};
 const MAX_DEPTH: usize = 32;
 /// Each level of macro blocks parses its text once more.
 const MAX_REPARSES: usize = 3;
-/// Scanners build no tree, so they can take more than the grammars.
-const MAX_SCANNED_BYTES: usize = 64 << 20;
 
 pub(crate) fn parse(language: &Language, text: &str) -> Structure {
     let warning = |limit: Limit| format!("{limit}, so it is split by size, not by definition");
     if let Some(scan) = language.scanner {
-        let scanned =
-            if text.len() > MAX_SCANNED_BYTES { Err(Limit::Size(MAX_SCANNED_BYTES)) } else { scan(text) };
-        return scanned
+        return scan(text)
             .unwrap_or_else(|limit| Structure { warnings: vec![warning(limit)], ..Structure::default() });
     }
     let mut found = Structure::default();
@@ -67,13 +64,17 @@ fn syntax_warning(text: &str, offset: usize) -> String {
     format!("syntax error at line {}, or syntax the parser does not know", Lines::new(text).at(offset))
 }
 
-/// How many places the grammar rejects. It is 0 for anything but code, and past the parser's limits.
+/// How many places the grammar rejects, plus the brackets without a partner. It is 0 without a
+/// grammar, and past the parser's limits.
 ///
 /// Valid code can have some, so compare two counts rather than testing one.
 pub fn syntax_errors(document: &Document) -> usize {
     let mut count = 0;
-    each_unit(document, |unit| count += unit.errors().count());
-    count
+    each_unit(document, |unit| count += unit.errors().count() + unit.surplus_brackets());
+    match document.format.language().and_then(|language| language.unpaired_brackets) {
+        Some(unpaired) => count.min(1) + unpaired(&lines::with_line_feeds(&document.text)),
+        None => count,
+    }
 }
 
 /// Runs tree-sitter and nothing else, as the peer in benchmarks. Tells whether the text was parsed.

@@ -91,6 +91,7 @@ fn parts(written: &str) -> Vec<String> {
         outside
     });
     let path: String = outside_generics.collect();
+    let last = last.split_once("[[").map_or(last, |(name, _attribute)| name).trim_end();
     // `operator ==` and `operator==` are one name.
     let last = if last.ends_with(char::is_alphanumeric) { last.into() } else { last.replace(' ', "") };
     let parts =

@@ -181,9 +181,13 @@ fn line_count(node: Node, text: &str) -> usize {
 
 /// The starts of the children of long nodes, unless that would part them from a comment or a signature.
 fn statement_starts<'t>(unit: &'t Unit) -> impl Iterator<Item = usize> + 't {
-    let mut after_comment = false;
+    let (mut after_comment, mut last_start) = (false, 0);
     let nodes = descendants(unit.tree.root_node(), |node| line_count(node, unit.text) > LONG_NODE_LINES);
     nodes.filter(Node::is_named).filter_map(move |node| {
+        // Of nodes that start together, the outermost decides.
+        if std::mem::replace(&mut last_start, node.start_byte()) == node.start_byte() && !is_comment(node) {
+            return None;
+        }
         let follows_comment = std::mem::replace(&mut after_comment, is_comment(node));
         let (before, rest) = unit.text.split_at_checked(node.start_byte())?;
         let starts_line = before.trim_end_matches([' ', '\t']).ends_with('\n');

@@ -1,37 +1,55 @@
 //! Keeps one syntax error from hiding the definitions after it.
 //!
 //! An unclosed bracket makes the rest of a file look like part of one definition. The indentation
-//! still shows where the next one starts, so the text is cut there and parsed in pieces.
+//! still shows which brace is the odd one, and where the next top-level definition starts.
 
 use tree_sitter::Node;
 
-use super::outline;
 use super::shape::is_comment;
 use super::syntax::Unit;
+use super::{braces, outline};
 use crate::tree::Structure;
 
-/// The outline of the whole or of its pieces, whichever has more definitions, and the first error.
-pub(super) fn outline(unit: &Unit) -> (Structure, Option<usize>) {
-    let mut whole = Structure::default();
-    outline::outline(unit, &mut whole);
-    let Some(error) = unit.errors().next() else { return (whole, None) };
-    let cuts = cuts(unit);
-    if cuts.is_empty() {
-        return (whole, Some(error));
-    }
-    let (mut pieces, mut first_error, mut start) = (Structure::default(), None, 0);
-    for end in cuts.into_iter().chain([unit.text.len()]) {
-        if let Ok(piece) = Unit::parse(unit.language, &unit.text[start..end], unit.offset + start) {
-            first_error = first_error.or_else(|| piece.errors().next());
-            outline::outline(&piece, &mut pieces);
+/// An outline, and the offset of the first syntax error.
+type Reading = (Structure, Option<usize>);
+
+/// The reading with the most definitions: as it is, without odd braces, or in pieces.
+pub(super) fn outline(unit: &Unit) -> Reading {
+    let mut best = read(unit);
+    if best.1.is_some() {
+        for (found, error) in [without_odd_braces(unit), in_pieces(unit)].into_iter().flatten() {
+            if found.drafts.len() > best.0.drafts.len() {
+                best = (found, error.or(best.1));
+            }
         }
+    }
+    best
+}
+
+fn read(unit: &Unit) -> Reading {
+    let mut found = Structure::default();
+    outline::outline(unit, &mut found);
+    (found, unit.errors().next())
+}
+
+fn without_odd_braces(unit: &Unit) -> Option<Reading> {
+    let all: Vec<_> =
+        unit.brackets().filter(|(_, bracket)| b"{}".contains(bracket)).map(|(at, _)| at).collect();
+    let odd = braces::unpaired(unit.text, all.into_iter());
+    let error = unit.offset + odd.first()?;
+    Some((read(&unit.without(&odd)?).0, Some(error)))
+}
+
+fn in_pieces(unit: &Unit) -> Option<Reading> {
+    let cuts = Some(cuts(unit)).filter(|cuts| !cuts.is_empty())?;
+    let (mut found, mut error, mut start) = (Structure::default(), None, 0);
+    for end in cuts.into_iter().chain([unit.text.len()]) {
+        let piece = Unit::parse(unit.language, &unit.text[start..end], unit.offset + start).ok()?;
+        error = error.or_else(|| piece.errors().next());
+        outline::outline(&piece, &mut found);
         start = end;
     }
-    if pieces.drafts.len() > whole.drafts.len() {
-        (pieces, first_error.or(Some(error)))
-    } else {
-        (whole, Some(error))
-    }
+    Some((found, error))
 }
 
 /// The unindented lines after a blank one, within the top-level nodes that have errors.

@@ -45,16 +45,27 @@ pub fn references(document: &Document) -> References {
 
 fn collect(unit: &Unit, reparses: usize, found: &mut References) {
     let Unit { language, text, offset, tree } = unit;
+    let mut defined = None;
     for node in descendants(tree.root_node(), |_| true).filter(|node| node.is_named()) {
         let kind = node.kind();
         let targets = |table: &'static [(&str, &str)]| {
             table.iter().filter(move |row| row.0 == kind).flat_map(move |row| all(node, row.1, text))
         };
         for module in targets(language.imports) {
-            let written = unquoted(text_of(module, text).trim().trim_matches(['<', '>']));
+            // Scala has no node for the module alone.
+            let written =
+                unquoted(text_of(module, text).trim_start_matches("import ").trim().trim_matches(['<', '>']));
             found.imports.push(Import { offset: offset + module.start_byte(), module: written.into() });
         }
-        let calls = targets(language.calls).filter_map(|callee| call(text.get(..callee.end_byte())?));
+        // In Elixir, the head of a definition looks like a call.
+        if language.calls.iter().any(|row| row.0 == kind) {
+            let rules =
+                language.rules.iter().filter(|rule| rule.kind == kind && rule.members == Members::None);
+            let mut fitting = rules.filter(|rule| first(node, rule.when, text).is_some());
+            defined = fitting.find_map(|rule| first(node, rule.name, text)).or(defined);
+        }
+        let callees = targets(language.calls).filter(|&callee| defined != Some(callee));
+        let calls = callees.filter_map(|callee| call(text.get(..callee.end_byte())?));
         found.calls.extend(calls.map(|call| Call { offset: offset + call.offset, ..call }));
 
         let unparsed =

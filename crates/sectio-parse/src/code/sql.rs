@@ -5,7 +5,7 @@
 
 use super::extent::{Body, Extents, Remark, Shape};
 use super::name::Name;
-use super::syntax::Limit;
+use super::syntax::{Limit, within_scanning_size};
 use crate::Span;
 use crate::tree::Structure;
 
@@ -23,6 +23,10 @@ const OBJECTS: [&str; 11] = [
     "aggregate",
     "macro",
 ];
+/// What may stand between `CREATE` and the sort of object.
+const MODIFIERS: &str = "or replace alter temp temporary unlogged global local unique materialized recursive \
+    foreign external virtual constraint clustered nonclustered columnstore fulltext spatial bitmap \
+    editionable noneditionable force secure transient";
 /// `CREATE OR REPLACE DEFINER = a@b SQL SECURITY INVOKER VIEW IF NOT EXISTS` fits, with its name.
 const OPENING_TOKENS: usize = 32;
 
@@ -52,6 +56,7 @@ struct Scanner<'a> {
 }
 
 pub(super) fn scan(text: &str) -> Result<Structure, Limit> {
+    within_scanning_size(text)?;
     let mut scanner = Scanner {
         text,
         extents: Extents::new(text),
@@ -93,6 +98,15 @@ fn through(text: &str, from: usize, closing: &str) -> usize {
 fn dollar_quote(text: &str) -> Option<&str> {
     let tag = first_word(text.strip_prefix('$')?);
     text.get(..tag.len() + 2).filter(|quote| quote.ends_with('$'))
+}
+
+/// The sort of object, and its position, if these tokens end with the word for it.
+fn created(text: &str, opening: &[Span]) -> Option<(&'static str, usize)> {
+    let mut words = opening.iter().map(|token| &text[token.clone()]);
+    let last = words.next().filter(|first| is_any(first, &["create"])).and(words.next_back())?;
+    let sort = ROUTINES.iter().chain(&OBJECTS).find(|sort| sort.eq_ignore_ascii_case(last))?;
+    let other = words.find(|word| !MODIFIERS.split(' ').any(|modifier| modifier.eq_ignore_ascii_case(word)));
+    other.is_none_or(|word| is_any(word, &["algorithm", "definer"])).then_some((sort, opening.len() - 1))
 }
 
 impl Statement {
@@ -180,10 +194,7 @@ impl Scanner<'_> {
         open.span.end = token.end;
         if open.opening.len() < OPENING_TOKENS {
             open.opening.push(token.clone());
-            if open.object.is_none() && is_any(&text[open.opening[0].clone()], &["create"]) {
-                let sort = ROUTINES.iter().chain(&OBJECTS).find(|sort| sort.eq_ignore_ascii_case(written));
-                open.object = sort.map(|&sort| (sort, open.opening.len() - 1));
-            }
+            open.object = open.object.or_else(|| created(text, &open.opening));
         }
         let Some((sort, _)) = open.object else { return };
         let next = || first_word(text[token.end..].trim_start());
@@ -216,8 +227,8 @@ impl Scanner<'_> {
             return;
         };
         let words = opening[at + 1..].iter().map(|token| &self.text[token.clone()]);
-        let mut words =
-            words.skip_while(|word| is_any(word, &["if", "not", "exists", "concurrently", "body"]));
+        let mut words = words
+            .skip_while(|word| is_any(word, &["if", "not", "exists", "concurrently", "body", "trigger"]));
         let mut parts = Vec::new();
         while let Some(part) = words.next().filter(|word| !is_any(word, &["on", "("])) {
             parts.push(part.trim_matches(['[', ']']));

@@ -10,6 +10,8 @@ use super::path::descendants;
 
 /// A syntax tree takes up to a hundred times the memory of its text.
 const MAX_BYTES: usize = 4 << 20;
+/// Scanners build no tree, so they can take more.
+const MAX_SCANNED_BYTES: usize = 64 << 20;
 /// The lexer gets the text in pieces of this size, so that reading it over and over counts as work.
 const CHUNK_BYTES: usize = 1024;
 /// One unit of work is a piece read or a hundred parser steps.
@@ -26,6 +28,10 @@ pub(super) enum Limit {
     Size(usize),
     #[error("the code takes too much work to parse")]
     Work,
+}
+
+pub(super) fn within_scanning_size(text: &str) -> Result<(), Limit> {
+    if text.len() > MAX_SCANNED_BYTES { Err(Limit::Size(MAX_SCANNED_BYTES)) } else { Ok(()) }
 }
 
 /// A stretch of code with its tree, whose offsets count from the start of the stretch.
@@ -56,6 +62,32 @@ impl<'a> Unit<'a> {
         }
         let tree = run(language, text.as_bytes()).ok_or(Limit::Work)?;
         Ok(Self { language, text, offset, tree })
+    }
+
+    /// Parses it again as if the bytes at these offsets were blank.
+    pub fn without(&self, offsets: &[usize]) -> Option<Self> {
+        let mut source = self.text.as_bytes().to_vec();
+        offsets.iter().for_each(|&offset| source[offset] = b' ');
+        Some(Self { tree: run(self.language, &source)?, ..*self })
+    }
+
+    /// The offset in the text of each bracket that is code, with the bracket.
+    pub fn brackets(&self) -> impl Iterator<Item = (usize, u8)> {
+        let tokens = descendants(self.tree.root_node(), |_| true).filter(|node| !node.is_named());
+        // An opening bracket may be the end of a token such as `${`.
+        let ends = tokens.filter(|token| token.child_count() == 0).flat_map(|token| token.byte_range());
+        ends.filter_map(|at| Some((at, *self.text.as_bytes().get(at)?)))
+            .filter(|(_, byte)| b"{}()[]".contains(byte))
+    }
+
+    /// One error can swallow others, so their number alone may not grow with a new one.
+    pub fn surplus_brackets(&self) -> usize {
+        if !self.tree.root_node().has_error() {
+            return 0;
+        }
+        let brackets: Vec<_> = self.brackets().map(|(_, bracket)| bracket).collect();
+        let count = |bracket| memchr::memchr_iter(bracket, &brackets).count();
+        [b"{}", b"()", b"[]"].iter().map(|pair| count(pair[0]).abs_diff(count(pair[1]))).sum()
     }
 
     /// The offset in the file of each place that the grammar rejects.

@@ -1,12 +1,14 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use expect_test::expect_file;
+use expect_test::{expect, expect_file};
+use proptest::prelude::*;
+use proptest::sample::Index;
 
 use super::languages::LANGUAGES;
 use super::*;
 use crate::SectionKind;
-use crate::testing::parsed;
+use crate::testing::{check, parsed};
 
 /// Each file in `tests/code` but the snapshots, with its text.
 fn fixtures() -> Vec<(PathBuf, String)> {
@@ -62,5 +64,280 @@ fn every_language_has_a_fixture() {
         .collect();
     for language in LANGUAGES {
         assert!(formats.contains(&language.name), "{}", language.name);
+    }
+}
+
+fn anchors(document: &Document) -> Vec<&str> {
+    document.sections.iter().filter_map(|section| section.anchor.as_deref()).collect()
+}
+
+#[test]
+fn the_table_names_only_kinds_that_its_grammars_have() {
+    for language in LANGUAGES {
+        let Some(grammar) = language.grammar.map(tree_sitter::Language::new) else { continue };
+        let pairs = language.attributes.iter().chain(language.imports).chain(language.calls).map(|row| row.0);
+        let kinds = language.rules.iter().map(|rule| rule.kind).chain(pairs);
+        let kinds = kinds.chain(language.containers.iter().chain(language.wrappers).copied());
+        let unknown: Vec<_> = kinds.filter(|kind| grammar.id_for_node_kind(kind, true) == 0).collect();
+        // These share their rules, of which each grammar knows a part.
+        if !["javascript", "typescript", "tsx"].contains(&language.name) {
+            assert_eq!(unknown, [""; 0], "{}", language.name);
+        }
+    }
+}
+
+#[test]
+fn names_and_shebangs_tell_the_language() {
+    let cases = [
+        ("bin/run", "#!/usr/bin/env -S PYTHONUTF8=1 python3.11 -u\n", "python"),
+        ("bin/run", "#! /bin/bash\r\n", "bash"),
+        ("bin/run", "#!/usr/bin/env node\n", "javascript"),
+        ("run.rb", "#!/bin/sh\n", "ruby"),
+        ("POOL.PY", "", "python"),
+        ("Rakefile", "", "ruby"),
+        ("pool.h", "struct pool;\n", "c"),
+        ("pool.h", "namespace net {\n}\n", "cpp"),
+    ];
+    for (name, text, language) in cases {
+        assert_eq!(Format::detect(name, text).name(), language, "{name} {text}");
+    }
+}
+
+#[test]
+fn definitions_after_an_unclosed_bracket_are_found() {
+    let cases = [
+        ("a.rs", "fn a() {\n    if x {\n}\n\n/// B.\nfn b() {\n}\n\nfn c() {}\n"),
+        ("a.py", "def a():\n    x = f(1,\n\ndef b():\n    pass\n\ndef c():\n    pass\n"),
+        ("a.go", "package p\n\nfunc a() {\n\tif x {\n}\n\nfunc b() {\n}\n\nfunc c() {\n}\n"),
+        ("a.ts", "function a() {\n  if (x) {\n}\n\nfunction b() {\n}\n\nfunction c() {\n}\n"),
+        ("a.rb", "def a\n  if x\nend\n\ndef b\nend\n\ndef c\nend\n"),
+        ("a.c", "void a() {\n  if (x) {\n}\n\nvoid b() {\n}\n\nvoid c() {\n}\n"),
+        ("a.c", "void a() {\n  x();\n  }\n}\n\nvoid b() {\n}\n\nvoid c() {\n}\n"),
+        ("a.c", "void a() {\n  x();\n\nvoid b() {\n}\n\nvoid c() {\n}\n"),
+        (
+            "A.java",
+            "class A {\n  void a() {\n    if (x) {\n  }\n\n  void b() {\n  }\n\n  void c() {\n  }\n}\n",
+        ),
+        (
+            "a.rs",
+            "impl A {\n    fn a() {\n        if x {\n    }\n\n    fn b() {\n    }\n\n    fn c() {\n    }\n}\n",
+        ),
+    ];
+    for (name, source) in cases {
+        let document = parsed(name, source);
+        let found = anchors(&document).join(" ").replace("A.", "");
+        assert!(found.ends_with("b c"), "{name}: {found}");
+        assert!(document.warnings[0].starts_with("syntax error at line"), "{name}");
+    }
+}
+
+#[test]
+fn a_broken_edit_raises_the_count_of_syntax_errors() {
+    for (path, source) in fixtures() {
+        let name = path.to_str().unwrap();
+        let document = parsed(name, &source);
+        let function = document.sections.iter().find(|section| {
+            matches!(section.kind, SectionKind::Definition("function" | "method")) && section.body.is_some()
+        });
+        if document.format.name() != "sql" {
+            let mut broken = source.clone();
+            broken.insert_str(function.unwrap().body.clone().unwrap().start, "x = ((;\n");
+            assert!(syntax_errors(&parsed(name, &broken)) > syntax_errors(&document), "{name}");
+        }
+    }
+    assert_eq!(syntax_errors(&parsed("a.md", "((")), 0);
+}
+
+#[test]
+fn long_definitions_break_between_statements() {
+    let cases = [
+        ("a.py", "def f():\n", "#", ""),
+        ("a.rs", "fn f() {\n", "//", "}\n"),
+        ("a.c", "void f() {\n", "//", "}\n"),
+    ];
+    for (name, opening, mark, closing) in cases {
+        let statement = format!("  {mark} Why.\n  call(\n    1,\n    other);\n");
+        let source = format!("{opening}{}{closing}", statement.repeat(60));
+        let document = parsed(name, &source);
+        assert!(document.breaks.len() >= 59, "{name}");
+        let comment = format!("{mark} Why.");
+        assert!(document.breaks.iter().all(|&at| source[at..].starts_with(&comment)), "{name}");
+    }
+}
+
+#[test]
+fn code_past_a_limit_is_packed_with_a_warning() {
+    let document =
+        parsed("a.py", &format!("def f(): pass\n{}", format!("#{}\n", "x".repeat(4000)).repeat(1100)));
+    assert_eq!(
+        document.warnings,
+        ["the code is larger than 4 MiB, so it is split by size, not by definition"]
+    );
+    assert!(document.sections.iter().all(|section| section.is_synthetic()));
+}
+
+#[test]
+fn deep_nesting_does_not_overflow_the_stack() {
+    let cases = [
+        ("a.rs", "mod a {", "}"),
+        ("a.js", "f(() => {", "})"),
+        ("a.cc", "namespace a {", "}"),
+        ("a.c", "(", ")"),
+    ];
+    for (name, opening, closing) in cases {
+        let document = parsed(name, &(opening.repeat(5000) + &closing.repeat(5000)));
+        assert!(document.sections.len() <= MAX_DEPTH, "{name}");
+    }
+}
+
+#[test]
+fn c_macros_and_disabled_code_do_not_mislead() {
+    let source = "\
+static DEFINE_HANDLER(queue)
+
+static __printf(1, 2) int log(const char *format, ...) __acquires(lock)
+{
+}
+#if 0
+This isn't code {
+#endif
+#ifdef WIDE
+int open(long flags)
+#else
+int open(int flags)
+#endif
+{
+}
+typedef void __handler(int);
+static struct ops ops __initdata = {
+\t1, 2, 3,
+};
+API(int) dial(void);
+int aligned __aligned(SIZE);
+module_init(open);
+";
+    check(
+        "a.c",
+        source,
+        expect![[r#"
+        1-1 static DEFINE_HANDLER(queue) (auto)
+        3-5 log #log
+        6-9 #if 0 (auto)
+        10-15 open #open
+        16-16 __handler #__handler
+        17-19 ops #ops
+        20-20 dial #dial
+        21-22 int aligned __aligned(SIZE); (auto)
+    "#]],
+    );
+}
+
+#[test]
+fn cpp_braces_and_angles_do_not_mislead() {
+    let source = "\
+Pool::Pool() try : size{1}, free{2} {
+} catch (...) {
+}
+template <class T, enable_if_t<N < 3, int> = 0>
+auto Pool::take(T wait = {}) -> decltype(f(wait)) {
+}
+bool operator== [[nodiscard]] (A, B) { return true; }
+struct alignas(8) Slot : Base<decltype(f())> {
+public slots:
+  Slot() = default;
+  void wait() EXCLUDES(lock);
+  std::function<void(int)> done;
+};
+";
+    check(
+        "a.cc",
+        source,
+        expect![[r#"
+        1-3 Pool #Pool.Pool
+        4-6 take #Pool.take
+        7-7 operator== #operator==
+        8-13 Slot #Slot
+          10-10 Slot #Slot.Slot
+          11-11 wait #Slot.wait
+    "#]],
+    );
+}
+
+#[test]
+fn sql_dialects_end_their_routines_differently() {
+    let mysql = "\
+INSERT INTO `a` VALUES ('it\\'s; CREATE TABLE no');
+DELIMITER //
+CREATE DEFINER=`root`@`%` PROCEDURE `take`()
+BEGIN
+  CREATE TABLE inner_one (id int);
+END//
+DELIMITER ;
+CREATE TRIGGER on_take AFTER INSERT ON a BEGIN
+  IF x THEN SELECT CASE WHEN y THEN 1 END; END IF;
+END;
+CREATE VIEW idle AS SELECT 1;
+";
+    check(
+        "a.sql",
+        mysql,
+        expect![[r#"
+        1-2 INSERT INTO `a` VALUES ('it\'s; CREATE TABLE no'… (auto)
+        3-6 take #take
+        7-7 DELIMITER ; (auto)
+        8-10 on_take #on_take
+        11-11 idle #idle
+    "#]],
+    );
+    let sql_server = "CREATE PROC [dbo].[take] AS\nSELECT 1;\nSELECT 2;\nGO\nCREATE TABLE a (id int)\nCREATE TABLE b (id int)\n";
+    check(
+        "a.sql",
+        sql_server,
+        expect![[r#"
+        1-3 take #dbo.take
+        4-4 GO (auto)
+        5-5 a #a
+        6-6 b #b
+    "#]],
+    );
+    let postgres = "\
+CREATE OPERATOR = (PROCEDURE = same);
+COPY a (note) FROM stdin;
+it's
+\\.
+CREATE EVENT TRIGGER on_drop ON sql_drop EXECUTE FUNCTION f();
+CREATE INDEX ON a (note);
+";
+    check(
+        "a.sql",
+        postgres,
+        expect![[r#"
+        1-4 CREATE OPERATOR = (PROCEDURE = same); (auto)
+        5-5 on_drop #on_drop
+        6-6 CREATE INDEX ON a (note); (auto)
+    "#]],
+    );
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 24,
+        rng_seed: prop::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    /// Moves a stretch of each fixture elsewhere and types over another.
+    #[test]
+    fn damaged_code_still_gives_a_tree(places: [Index; 4], typed in "[{}()<>\\[\\];:=,'\"$#/*\\\\\n é天]{0,6}") {
+        for (path, source) in fixtures() {
+            let mut cuts = places.map(|place| source.floor_char_boundary(place.index(source.len())));
+            cuts.sort_unstable();
+            let [a, b, c, d] = cuts;
+            let damaged = [&source[..a], &source[b..c], &typed, &source[a..b], &source[d..]].concat();
+            for text in [&damaged, &source[..d]] {
+                describe(&parsed(path.to_str().unwrap(), text));
+            }
+        }
     }
 }

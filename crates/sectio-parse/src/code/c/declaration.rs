@@ -174,7 +174,7 @@ impl<'a> Code<'a> {
         if self.kind(label) == Mark(b':') && type_sort(self.written(start)).is_none() {
             return Some(label + 1);
         }
-        let mut end = start;
+        let mut end = start + usize::from(self.written(start) == "static");
         while self.kind(end) == Word && end < start + MAX_LOOKAHEAD {
             end = match self.kind(end + 1) {
                 Mark(b'(') => self.after(end + 1),
@@ -504,6 +504,9 @@ impl<'a> Head<'a> {
         {
             last -= 1;
         }
+        // `typedef void __handler(int)` has no other name than the one that looked like an attribute.
+        let next = self.items.get(last + 1).map(|&item| code.kind(item));
+        last += usize::from(is_primitive(code.written(self.items[last])) && next == Some(Word));
         code.name(&self.qualified(last).0)
     }
 }

@@ -51,8 +51,16 @@ pub(super) fn scan(text: &str) -> Result<Structure, Limit> {
     let defined: HashSet<_> = drafts.iter().filter_map(qualified_name).collect();
     prototypes.retain(|prototype| qualified_name(prototype).is_none_or(|name| !defined.contains(name)));
     drafts.append(&mut prototypes);
-    let warnings = source.unpaired.map(|offset| syntax_warning(text, offset)).into_iter().collect();
+    let warnings = source.unpaired.first().map(|&offset| syntax_warning(text, offset)).into_iter().collect();
     Ok(Structure { drafts, breaks: statement_starts(code), warnings, ..Structure::default() })
+}
+
+pub(super) fn unpaired_brackets(text: &str) -> usize {
+    let Ok(source) = tokens::read(text) else { return 0 };
+    let count = |marks: &[u8]| {
+        source.tokens.iter().filter(|it| marks.iter().any(|&mark| it.kind == Mark(mark))).count()
+    };
+    source.unpaired.len() + count(b"([").abs_diff(count(b")]"))
 }
 
 /// Whether a `.h` file is C++.

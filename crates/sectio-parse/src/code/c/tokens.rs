@@ -3,7 +3,8 @@
 use memchr::{memchr, memmem};
 
 use crate::Span;
-use crate::code::syntax::Limit;
+use crate::code::braces;
+use crate::code::syntax::{Limit, within_scanning_size};
 
 /// At 16 bytes each, this bounds the memory.
 const MAX_TOKENS: usize = 4 << 20;
@@ -52,8 +53,8 @@ pub(super) struct Source {
     pub tokens: Vec<Token>,
     pub comments: Vec<Span>,
     pub macros: Vec<Macro>,
-    /// The offset of the first brace without a partner.
-    pub unpaired: Option<usize>,
+    /// The offsets of the braces without a partner, which `tokens` has as semicolons.
+    pub unpaired: Vec<usize>,
 }
 
 /// An open `#if`.
@@ -80,8 +81,8 @@ struct Lexer<'a> {
     depth: isize,
 }
 
-/// The text must be shorter than 4 GiB.
 pub(super) fn read(text: &str) -> Result<Source, Limit> {
+    within_scanning_size(text)?;
     let mut lexer =
         Lexer { text: text.as_bytes(), source: Source::default(), conditionals: Vec::new(), depth: 0 };
     let mut at = 0;
@@ -92,56 +93,31 @@ pub(super) fn read(text: &str) -> Result<Source, Limit> {
         }
     }
     let mut source = lexer.source;
-    if pair(&mut source.tokens, |_| 0).is_some() {
-        let lines = crate::Lines::new(text);
-        let indent = |offset| {
-            let line = text[lines.start(lines.at(offset))..].bytes().take(256);
-            line.map_while(|byte| [(b' ', 1), (b'\t', 8)].into_iter().find(|it| it.0 == byte))
-                .map(|it| it.1)
-                .sum()
-        };
-        source.unpaired = pair(&mut source.tokens, indent);
+    let is_brace = |token: &&Token| matches!(token.kind, Kind::Mark(b'{' | b'}'));
+    let unpaired =
+        braces::unpaired(text, source.tokens.iter().filter(is_brace).map(|token| token.span().start));
+    for &offset in &unpaired {
+        let index = source.tokens.partition_point(|token| token.span().start < offset);
+        source.tokens[index].kind = Kind::Mark(b';');
     }
+    source.unpaired = unpaired;
+    pair(&mut source.tokens);
     Ok(source)
 }
 
-/// Pairs the brackets and returns the offset of the first brace left over.
-///
-/// Where braces do not balance, the indentation of their lines tells which one is the odd one out.
-fn pair(tokens: &mut [Token], indent: impl Fn(usize) -> usize) -> Option<usize> {
-    let (mut braces, mut rounds) = (Vec::<(usize, usize)>::new(), Vec::<usize>::new());
-    let mut unpaired = Vec::new();
+/// The braces must balance. No other pair reaches out of them.
+fn pair(tokens: &mut [Token]) {
+    let (mut braces, mut others) = (Vec::new(), Vec::new());
     for index in 0..tokens.len() {
         tokens[index].partner = index as u32;
-        let offset = tokens[index].span().start;
         let opener = match tokens[index].kind {
-            Kind::Mark(b'{') => {
-                braces.push((index, indent(offset)));
+            Kind::Mark(mark @ (b'{' | b'(' | b'[')) => {
+                if mark == b'{' { &mut braces } else { &mut others }.push(index);
                 None
             }
-            Kind::Mark(b'(' | b'[') => {
-                rounds.push(index);
-                None
-            }
-            Kind::Mark(b')' | b']') => {
-                rounds.pop_if(|open| braces.last().is_none_or(|brace| brace.0 < *open))
-            }
+            Kind::Mark(b')' | b']') => others.pop_if(|open| braces.last().is_none_or(|brace| brace < open)),
             Kind::Mark(b'}') => {
-                let own = indent(offset);
-                // The line of an opening brace may be the indented end of a long signature.
-                while let [.., (_, outer), (inner, deeper)] = braces[..]
-                    && deeper > own
-                    && outer >= own
-                {
-                    unpaired.push(inner);
-                    braces.pop();
-                }
-                let opener = braces.pop_if(|brace| brace.1 >= own).map(|brace| brace.0);
-                match opener {
-                    Some(opener) => rounds.truncate(rounds.partition_point(|&open| open < opener)),
-                    None => unpaired.push(index),
-                }
-                opener
+                braces.pop().inspect(|brace| others.truncate(others.partition_point(|open| open < brace)))
             }
             _ => None,
         };
@@ -149,8 +125,6 @@ fn pair(tokens: &mut [Token], indent: impl Fn(usize) -> usize) -> Option<usize> 
             tokens[opener].partner = index as u32;
         }
     }
-    let first = unpaired.into_iter().chain(braces.first().map(|brace| brace.0)).min();
-    first.map(|index| tokens[index].span().start)
 }
 
 fn is_word_byte(byte: u8) -> bool {
