@@ -1,1 +1,195 @@
 //! Text and structure of a PDF, in two steps so that the first can run in a child process.
+//!
+//! [`extract`] reads untrusted bytes and may run long or use much memory. `file`, `font` and `content`
+//! place glyphs; `line` and `order` make lines in reading order; `margins` and `flow` make the text;
+//! `bookmarks`, else `typography`, find the headings. [`Extraction::into_document`] is cheap.
+
+mod bookmarks;
+mod content;
+mod file;
+mod flow;
+mod font;
+mod line;
+mod margins;
+mod order;
+#[cfg(test)]
+mod tests;
+mod typography;
+
+use serde::{Deserialize, Serialize};
+
+use self::file::File;
+use self::line::Line;
+use crate::anchor::Anchor;
+use crate::tree::{self, Draft, Structure, close_headings};
+use crate::{Document, Format, Span};
+
+pub const MAX_PAGES: usize = 50_000;
+/// Pages are grouped up to this much text where nothing else divides them.
+const GROUP_BYTES: usize = 3200;
+const LISTED_PAGE_RANGES: usize = 12;
+
+/// Why a file has no text to give. The same bytes always fail in the same way.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+pub enum Failure {
+    #[error("the file is not a PDF: it has no %PDF header")]
+    NotPdf,
+    #[error("the PDF is password-protected")]
+    Password,
+    #[error("the PDF is scanned: its pages are images without text")]
+    Scanned,
+    #[error("the PDF's fonts do not say which characters they draw")]
+    Unmapped,
+    #[error("the PDF is damaged: {0}")]
+    Damaged(String),
+    #[error("the PDF has more than {MAX_PAGES} pages")]
+    TooManyPages,
+}
+
+/// All that is kept of a PDF. Offsets index `text`.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Extraction {
+    text: String,
+    pages: Vec<usize>,
+    headings: Vec<Heading>,
+    title: Option<String>,
+    warnings: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Heading {
+    title: String,
+    level: u8,
+    start: usize,
+    /// Empty where the title is not printed on the page.
+    head: Span,
+}
+
+#[derive(Default)]
+struct Page {
+    lines: Vec<Line>,
+    /// The edges of the paper, in the coordinates of its lines.
+    top: f32,
+    bottom: f32,
+    flaw: Option<Flaw>,
+    /// Where it starts in the text.
+    start: usize,
+}
+
+/// Why some of a page's text is missing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Flaw {
+    Damaged,
+    Unmapped,
+    Image,
+}
+
+impl Page {
+    /// A section that opens the page takes the running header above it along.
+    fn section_start(&self, line: usize) -> usize {
+        if self.lines.iter().take(line).all(|line| line.marginal) {
+            return self.start;
+        }
+        self.lines[line].span.start
+    }
+}
+
+pub fn extract(bytes: &[u8]) -> Result<Extraction, Failure> {
+    // The library panics on some corrupt objects.
+    std::panic::catch_unwind(|| read(bytes))
+        .unwrap_or_else(|_| Err(Failure::Damaged("reading it failed".into())))
+}
+
+fn read(bytes: &[u8]) -> Result<Extraction, Failure> {
+    let file = File::open(bytes)?;
+    let mut reader = content::Reader::new(&file);
+    let mut pages: Vec<_> = file.pages.iter().map(|page| order::page(reader.page(page))).collect();
+    let warnings = warnings(&file, &pages)?;
+    let body_size = typography::body_size(&pages);
+    margins::drop_repeats(&mut pages, body_size);
+    let text = flow::text(&mut pages);
+    let mut headings = bookmarks::headings(&file, &pages);
+    // A lone bookmark is the file's name or title, and divides nothing.
+    if headings.len() < 2 {
+        headings = Some(typography::headings(&pages, body_size))
+            .filter(|found| !found.is_empty())
+            .unwrap_or(headings);
+    }
+    let pages = pages.iter().map(|page| page.start).collect();
+    Ok(Extraction { text, pages, headings, title: file.title(), warnings })
+}
+
+/// Names the text that is missing, and fails if that is all of it.
+fn warnings(file: &File, pages: &[Page]) -> Result<Vec<String>, Failure> {
+    let has = |flaw| pages.iter().any(|page| page.flaw == Some(flaw));
+    if pages.iter().all(|page| page.lines.is_empty()) {
+        if file.truncated {
+            return Err(file::cut_short());
+        } else if has(Flaw::Damaged) {
+            return Err(Failure::Damaged("none of its pages can be read".into()));
+        } else if has(Flaw::Unmapped) {
+            return Err(Failure::Unmapped);
+        } else if has(Flaw::Image) {
+            return Err(Failure::Scanned);
+        }
+        return Ok(vec!["every page of the PDF is blank".into()]);
+    }
+    let causes = [
+        (Flaw::Image, "scanned or a picture, with no text to read"),
+        (Flaw::Unmapped, "text is missing, as the fonts do not say which characters they draw"),
+        (Flaw::Damaged, "damaged, so text is missing"),
+    ];
+    let flaws = causes.into_iter().filter(|&(flaw, _)| has(flaw));
+    let flaws = flaws.map(|(flaw, cause)| format!("{}: {cause}", pages_with(pages, flaw)));
+    let truncated =
+        file.truncated.then(|| "the PDF is damaged: it is cut short, so text may be missing".into());
+    Ok(truncated.into_iter().chain(flaws).collect())
+}
+
+fn pages_with(pages: &[Page], flaw: Flaw) -> String {
+    let numbers: Vec<_> = (1..=pages.len()).filter(|number| pages[number - 1].flaw == Some(flaw)).collect();
+    let mut runs = numbers.chunk_by(|a, b| a + 1 == *b);
+    let listed = runs.by_ref().take(LISTED_PAGE_RANGES).map(|run| page_range(run[0], run[run.len() - 1]));
+    let listed = listed.collect::<Vec<_>>().join(", ");
+    match runs.flatten().count() {
+        0 if numbers.len() == 1 => format!("page {listed}"),
+        0 => format!("pages {listed}"),
+        more => format!("pages {listed} and {more} more"),
+    }
+}
+
+fn page_range(first: usize, last: usize) -> String {
+    if first == last { first.to_string() } else { format!("{first}-{last}") }
+}
+
+impl Extraction {
+    pub fn into_document(self) -> Document {
+        let Self { text, pages, headings, title, warnings } = self;
+        let draft = |Heading { title, level, start, head }| Draft {
+            span: start..head.end,
+            ..Draft::heading(title, level, head)
+        };
+        let mut drafts: Vec<_> = headings.into_iter().map(draft).collect();
+        close_headings(&mut drafts, text.len());
+        if drafts.is_empty() {
+            drafts = page_groups(&pages, text.len());
+        }
+        let structure =
+            Structure { drafts, breaks: pages.clone(), pages, title, warnings, ..Structure::default() };
+        tree::build(Format::PDF, text, structure)
+    }
+}
+
+fn page_groups(starts: &[usize], len: usize) -> Vec<Draft> {
+    let end = |page: usize| starts.get(page + 1).copied().unwrap_or(len);
+    let mut drafts = Vec::new();
+    let mut first = 0;
+    for last in 0..starts.len() {
+        if last + 1 == starts.len() || end(last + 1) - starts[first] > GROUP_BYTES {
+            let anchor = Anchor::Name(format!("page={}", page_range(first + 1, last + 1)));
+            drafts.push(Draft { anchor, ..Draft::synthetic(String::new(), starts[first]..end(last)) });
+            first = last + 1;
+        }
+    }
+    drafts
+}

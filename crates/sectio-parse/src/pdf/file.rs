@@ -1,0 +1,169 @@
+//! Opens a PDF and reads its objects. What is broken reads as null.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use memchr::memmem;
+use pdf_oxide::PdfDocument;
+use pdf_oxide::encryption::EncryptionHandler;
+use pdf_oxide::object::Object;
+use pdf_oxide::optional_content::decode_pdf_text_string;
+
+use super::{Failure, MAX_PAGES};
+
+/// Readers look this far for the header.
+const HEADER_BYTES: usize = 1024;
+const INHERITED: [&str; 3] = ["Resources", "MediaBox", "CropBox"];
+
+pub(super) struct File {
+    pub document: PdfDocument,
+    cipher: Option<EncryptionHandler>,
+    pub pages: Vec<PageObject>,
+    pub truncated: bool,
+}
+
+pub(super) struct PageObject {
+    pub id: Option<u32>,
+    /// With the entries that it inherits.
+    pub dictionary: Object,
+}
+
+pub(super) fn cut_short() -> Failure {
+    Failure::Damaged("it is cut short".into())
+}
+
+impl File {
+    pub fn open(bytes: &[u8]) -> Result<Self, Failure> {
+        if bytes.is_empty() {
+            return Err(Failure::Damaged("the file is empty".into()));
+        }
+        memmem::find(&bytes[..bytes.len().min(HEADER_BYTES)], b"%PDF-").ok_or(Failure::NotPdf)?;
+        let truncated = memmem::rfind(bytes, b"startxref")
+            .is_none_or(|end| memmem::find(&bytes[end..], b" obj").is_some());
+        let damaged = |cause: &str| if truncated { cut_short() } else { Failure::Damaged(cause.into()) };
+        let document = PdfDocument::from_bytes(bytes.to_vec()).map_err(|error| match error {
+            pdf_oxide::Error::EncryptedPdf => Failure::Password,
+            _ => damaged("its objects cannot be found"),
+        })?;
+        // The default stops reading a long page without a word.
+        pdf_oxide::content::parser::set_max_ops_per_stream(Some(usize::MAX));
+        let mut file = Self { document, cipher: None, pages: Vec::new(), truncated };
+        if file.document.is_encrypted() {
+            file.cipher = Some(file.unlock().ok_or(Failure::Password)?);
+        }
+        file.pages = file.page_tree();
+        if file.pages.iter().all(|page| page.dictionary.is_null()) {
+            file.pages = file.salvaged_pages();
+        }
+        match file.pages.len() {
+            0 => Err(damaged("it has no pages")),
+            1..=MAX_PAGES => Ok(file),
+            _ => Err(Failure::TooManyPages),
+        }
+    }
+
+    /// Files that only restrict printing or copying open with the empty password.
+    fn unlock(&self) -> Option<EncryptionHandler> {
+        let trailer = self.document.trailer();
+        let settings = self.document.resolve_references(trailer.as_dict()?.get("Encrypt")?, 3).ok()?;
+        let ids = self.get(trailer, "ID");
+        let id = items(&ids).first().and_then(Object::as_string).unwrap_or_default();
+        let mut cipher = EncryptionHandler::new(&settings, id.to_vec()).ok()?;
+        (self.document.is_authenticated() && cipher.authenticate(b"").ok()?).then_some(cipher)
+    }
+
+    fn page_tree(&self) -> Vec<PageObject> {
+        let mut pages = Vec::new();
+        let mut seen = HashSet::new();
+        let mut pending = vec![(entry(&self.catalog(), "Pages").clone(), INHERITED.map(|_| Object::Null))];
+        while let Some((node, mut inherited)) = pending.pop().filter(|_| pages.len() <= MAX_PAGES) {
+            let mut dictionary = self.resolve(&node).into_owned();
+            for (key, value) in INHERITED.iter().zip(&mut inherited) {
+                match entry(&dictionary, key) {
+                    Object::Null => {}
+                    own => value.clone_from(own),
+                }
+            }
+            if let Some(kids) = self.get(&dictionary, "Kids").as_array() {
+                if id(&node).is_none_or(|id| seen.insert(id)) {
+                    pending.extend(kids.iter().rev().map(|kid| (kid.clone(), inherited.clone())));
+                }
+                continue;
+            }
+            if let Object::Dictionary(entries) = &mut dictionary {
+                entries.extend(INHERITED.map(String::from).into_iter().zip(inherited));
+            }
+            pages.push(PageObject { id: id(&node), dictionary });
+        }
+        pages
+    }
+
+    /// Without a page tree, the library searches the file for pages.
+    fn salvaged_pages(&self) -> Vec<PageObject> {
+        let found = (0..=MAX_PAGES).map_while(|index| self.document.get_page(index).ok());
+        found.map(|dictionary| PageObject { id: None, dictionary }).collect()
+    }
+
+    pub fn catalog(&self) -> Object {
+        self.document.catalog().unwrap_or(Object::Null)
+    }
+
+    pub fn title(&self) -> Option<String> {
+        self.text(&self.get(self.document.trailer(), "Info"), "Title")
+    }
+
+    pub fn resolve<'a>(&self, object: &'a Object) -> Cow<'a, Object> {
+        match object.as_reference() {
+            Some(reference) => Cow::Owned(self.document.load_object(reference).unwrap_or(Object::Null)),
+            None => Cow::Borrowed(object),
+        }
+    }
+
+    pub fn get<'a>(&self, dictionary: &'a Object, key: &str) -> Cow<'a, Object> {
+        self.resolve(entry(dictionary, key))
+    }
+
+    /// A string for people, on one line and not empty.
+    pub fn text(&self, dictionary: &Object, key: &str) -> Option<String> {
+        let text = decode_pdf_text_string(self.get(dictionary, key).as_string()?);
+        let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+        Some(words.collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty())
+    }
+
+    pub fn numbers<const N: usize>(&self, dictionary: &Object, key: &str) -> Option<[f32; N]> {
+        let numbers: Option<Vec<_>> =
+            items(&self.get(dictionary, key)).iter().map(|item| number(&self.resolve(item))).collect();
+        numbers?.try_into().ok()
+    }
+
+    /// The decrypted and decoded bytes of the stream that `reference` leads to.
+    pub fn stream(&self, reference: &Object) -> Option<Vec<u8>> {
+        let stream = self.resolve(reference);
+        let Object::Stream { data, .. } = &*stream else { return None };
+        match (&self.cipher, reference.as_reference()) {
+            _ if data.is_empty() => Some(Vec::new()),
+            (Some(cipher), Some(at)) => {
+                let decrypt = |data: &[u8]| cipher.decrypt_stream(data, at.id, at.r#gen.into());
+                stream.decode_stream_data_with_decryption(Some(&decrypt), at.id, at.r#gen.into()).ok()
+            }
+            _ => stream.decode_stream_data().ok(),
+        }
+    }
+}
+
+/// A dictionary's value, with a reference left as it is.
+pub(super) fn entry<'a>(dictionary: &'a Object, key: &str) -> &'a Object {
+    dictionary.as_dict().and_then(|entries| entries.get(key)).unwrap_or(&Object::Null)
+}
+
+pub(super) fn items(array: &Object) -> &[Object] {
+    array.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(super) fn id(reference: &Object) -> Option<u32> {
+    reference.as_reference().map(|reference| reference.id)
+}
+
+pub(super) fn number(object: &Object) -> Option<f32> {
+    object.as_real().or_else(|| object.as_integer().map(|integer| integer as f64)).map(|real| real as f32)
+}

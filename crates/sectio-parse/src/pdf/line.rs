@@ -1,0 +1,232 @@
+//! Gathers glyphs into words and lines, in the order they were drawn. Distances are in font sizes.
+
+use pdf_oxide::text::bidi;
+use unicode_normalization::char::{compose, is_combining_mark};
+
+use super::content::Glyph;
+use crate::Span;
+
+const WORD_GAP: f32 = 0.12;
+/// More than any kerning: text that ran over into the next cell.
+const OVERLAP: f32 = 0.4;
+/// Wider than the spaces of justified text.
+const CELL_GAP: f32 = 1.0;
+/// Further than a subscript or a superscript moves.
+const LINE_SHIFT: f32 = 0.6;
+/// What stands between the cells of a row.
+pub(super) const CELL_SEPARATOR: &str = "  ";
+
+#[derive(Clone)]
+pub(super) struct Line {
+    /// From left to right. Never empty.
+    pub cells: Vec<Cell>,
+    /// The baseline. It grows down the page.
+    pub y: f32,
+    pub size: f32,
+    pub bold: bool,
+    pub angle: i16,
+    /// The width of each glyph, if all have the same, as in code.
+    pub pitch: Option<f32>,
+    /// A running header or footer, or text across the page's direction.
+    pub marginal: bool,
+    /// Where it is in the document's text, once that is made.
+    pub span: Span,
+}
+
+/// Text without a wide gap in it.
+#[derive(Clone)]
+pub(super) struct Cell {
+    pub text: String,
+    pub left: f32,
+    pub right: f32,
+}
+
+impl Line {
+    pub fn left(&self) -> f32 {
+        self.cells[0].left
+    }
+
+    pub fn right(&self) -> f32 {
+        self.cells.iter().map(|cell| cell.right).fold(f32::MIN, f32::max)
+    }
+
+    pub fn text(&self) -> String {
+        let mut cells: Vec<_> = self.cells.iter().map(|cell| cell.text.as_str()).collect();
+        if self.is_right_to_left() {
+            cells.reverse();
+        }
+        cells.join(CELL_SEPARATOR)
+    }
+
+    pub fn is_right_to_left(&self) -> bool {
+        self.cells.iter().any(|cell| is_right_to_left(&cell.text))
+    }
+
+    pub fn is_level_with(&self, other: &Self) -> bool {
+        (self.y - other.y).abs() < 0.3 * self.size
+    }
+
+    pub fn has_size_of(&self, other: &Self) -> bool {
+        (self.size - other.size).abs() < 0.05 * self.size
+    }
+
+    /// Whether it could be the next line of the paragraph that `above` is in.
+    pub fn follows(&self, above: &Self) -> bool {
+        (0.0..1.6 * self.size.min(above.size)).contains(&(self.y - above.y))
+    }
+}
+
+fn is_right_to_left(text: &str) -> bool {
+    !text.is_ascii() && bidi::looks_rtl(text)
+}
+
+/// Of a script that puts no spaces between words.
+pub(super) fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{2e80}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{ff00}'..='\u{ff9f}')
+}
+
+pub(super) fn lines(glyphs: &[Glyph]) -> Vec<Line> {
+    let mut lines: Vec<Line> = Vec::new();
+    let mut rest = glyphs;
+    while let Some(mut base) = rest.first() {
+        let on_line = rest.iter().take_while(|&glyph| {
+            let stays = glyph.angle == base.angle
+                && (glyph.y - base.y).abs() <= LINE_SHIFT * glyph.size.max(base.size);
+            if glyph.size >= 0.9 * base.size || glyph.x > base.x + 3.0 * base.size {
+                base = glyph;
+            }
+            stays
+        });
+        let (own, after) = rest.split_at(on_line.count().max(1));
+        rest = after;
+        let Some(line) = line(own) else { continue };
+        // A shadow, or an outline over a fill.
+        let repeats = |earlier: &Line| {
+            earlier.is_level_with(&line)
+                && (earlier.left() - line.left()).abs() < 0.3 * line.size
+                && earlier.text() == line.text()
+        };
+        if !lines.iter().rev().take(64).any(repeats) {
+            lines.push(line);
+        }
+    }
+    lines
+}
+
+fn line(drawn: &[Glyph]) -> Option<Line> {
+    let mut glyphs = without_overprints(drawn);
+    if is_right_to_left(&glyphs.iter().map(|glyph| glyph.char).collect::<String>()) {
+        glyphs.sort_by(|a, b| a.x.total_cmp(&b.x));
+    }
+    let mut runs: Vec<_> = glyphs.chunk_by(|a, b| (-1.5..CELL_GAP).contains(&gap(a, b))).collect();
+    runs.sort_by(|a, b| a[0].x.total_cmp(&b[0].x));
+    let mut glyphs = runs.concat();
+    let cells = cells(&glyphs);
+    glyphs.retain(|glyph| glyph.char != ' ');
+    let width = glyphs.first()?.width;
+    let even = glyphs.iter().all(|glyph| (glyph.width - width).abs() < 0.01 * width);
+    let bold = glyphs.iter().filter(|glyph| glyph.bold).count() * 10 >= glyphs.len() * 9;
+    let middle = glyphs.len() / 2;
+    let Glyph { y, size, angle, .. } =
+        *glyphs.select_nth_unstable_by(middle, |a, b| a.size.total_cmp(&b.size)).1;
+    let pitch = (even && (0.45..0.65).contains(&(width / size))).then_some(width);
+    Some(Line { cells, y, size, bold, angle, pitch, marginal: false, span: 0..0 })
+}
+
+fn gap(before: &Glyph, after: &Glyph) -> f32 {
+    (after.x - before.x - before.width) / before.size.max(after.size)
+}
+
+/// Drops glyphs drawn twice to look bold, and puts accents on the letters they were drawn over.
+fn without_overprints(drawn: &[Glyph]) -> Vec<Glyph> {
+    let mut glyphs: Vec<Glyph> = Vec::with_capacity(drawn.len());
+    let mut reached = f32::MIN;
+    for &glyph in drawn {
+        let overlaps = glyph.x + 0.5 * glyph.width < reached;
+        reached = reached.max(glyph.x + glyph.width);
+        if overlaps {
+            let same = |other: &Glyph| {
+                (other.char, other.size) == (glyph.char, glyph.size)
+                    && (other.x - glyph.x).abs().max((other.y - glyph.y).abs()) < 0.3 * glyph.width
+            };
+            if glyphs.iter().rev().take(256).any(same) {
+                continue;
+            }
+            if let Some(last) = glyphs.last_mut().filter(|last| last.x < glyph.x + glyph.width)
+                && let Some(letter) = accented(glyph, last.char).or_else(|| accented(*last, glyph.char))
+            {
+                *last = letter;
+                continue;
+            }
+        }
+        glyphs.push(glyph);
+    }
+    glyphs
+}
+
+fn accented(letter: Glyph, accent: char) -> Option<Glyph> {
+    #[rustfmt::skip]
+    const MARKS: [(char, char); 13] = [
+        ('`', '\u{300}'), ('´', '\u{301}'), ('ˆ', '\u{302}'), ('˜', '\u{303}'), ('¯', '\u{304}'), ('˘', '\u{306}'),
+        ('˙', '\u{307}'), ('¨', '\u{308}'), ('˚', '\u{30a}'), ('˝', '\u{30b}'), ('ˇ', '\u{30c}'), ('¸', '\u{327}'),
+        ('˛', '\u{328}'),
+    ];
+    let (_, mark) = MARKS.into_iter().find(|&(spacing, _)| spacing == accent)?;
+    Some(Glyph { char: compose(if letter.char == 'ı' { 'i' } else { letter.char }, mark)?, ..letter })
+}
+
+fn cells(glyphs: &[Glyph]) -> Vec<Cell> {
+    let word_gap = WORD_GAP + tracking(glyphs);
+    let mut cells: Vec<Cell> = Vec::new();
+    let mut last: Option<&Glyph> = None;
+    let mut spaced = false;
+    for (index, glyph) in glyphs.iter().enumerate() {
+        if glyph.char == ' ' {
+            spaced = true;
+            continue;
+        }
+        match cells.last_mut().zip(last).filter(|(_, last)| gap(last, glyph) < CELL_GAP) {
+            Some((cell, last)) => {
+                let gap = gap(last, glyph);
+                let needed = if is_unspaced(last.char) && is_unspaced(glyph.char) { 0.6 } else { word_gap };
+                let collides =
+                    gap < -OVERLAP && !is_combining_mark(last.char) && !is_combining_mark(glyph.char);
+                let ends_note =
+                    is_raised(last, glyph) && last.char.is_ascii_digit() && glyph.char.is_alphanumeric();
+                // Some producers draw a space and take its width back, only to kern.
+                if gap > needed || collides || ends_note || (spaced && gap.abs() > 0.03) {
+                    cell.text.push(' ');
+                } else if is_raised(glyph, last) && is_exponent(&glyphs[index..]) {
+                    cell.text.push('^');
+                }
+                cell.text.push(glyph.char);
+                cell.right = cell.right.max(glyph.x + glyph.width);
+            }
+            None => cells.push(Cell { text: glyph.char.into(), left: glyph.x, right: glyph.x + glyph.width }),
+        }
+        (last, spaced) = (Some(glyph), false);
+    }
+    for cell in cells.iter_mut().filter(|cell| is_right_to_left(&cell.text)) {
+        cell.text = bidi::reorder_visual_to_logical(&cell.text);
+    }
+    cells
+}
+
+fn is_raised(glyph: &Glyph, base: &Glyph) -> bool {
+    glyph.size < 0.9 * base.size && base.y - glyph.y > 0.2 * base.size
+}
+
+/// Whether raised text would be misread if set on the line, as 10⁶ would and 1ˢᵗ would not.
+fn is_exponent(raised: &[Glyph]) -> bool {
+    let start: String = raised.iter().take(2).map(|glyph| glyph.char).collect();
+    start.starts_with(|c: char| c.is_ascii_digit() || c.is_ascii_lowercase() || "-−+".contains(c))
+        && !matches!(start.as_str(), "st" | "nd" | "rd" | "th")
+}
+
+/// The room added between all letters of a letter-spaced line.
+fn tracking(glyphs: &[Glyph]) -> f32 {
+    let letters = glyphs.windows(2).filter(|pair| pair.iter().all(|glyph| glyph.char.is_alphabetic()));
+    let (count, least) =
+        letters.fold((0, f32::MAX), |(count, least), pair| (count + 1, least.min(gap(&pair[0], &pair[1]))));
+    if count >= 4 && (0.03..0.3).contains(&least) { least } else { 0.0 }
+}

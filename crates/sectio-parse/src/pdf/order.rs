@@ -1,0 +1,209 @@
+//! Puts a page's lines in reading order.
+//!
+//! Most producers draw text in the order it is read, so that order stands unless the page contradicts it.
+
+use super::Page;
+use super::content::{Drawing, turned};
+use super::line::{self, Cell, Line, is_unspaced};
+
+/// Fewer lines side by side are cells of a table, not columns.
+const COLUMN_LINES: usize = 6;
+/// Sorting is quadratic, and a page with more blocks is a map or a chart.
+const MAX_SORTED_BLOCKS: usize = 1000;
+
+pub(super) fn page(Drawing { glyphs, paper: [left, bottom, right, top], flaw }: Drawing) -> Page {
+    let written_at = |angle: &i16| glyphs.iter().filter(|glyph| glyph.angle == *angle).count();
+    let angle = [270, 180, 90, 0].into_iter().max_by_key(written_at).unwrap_or(0);
+    let (main, across): (Vec<_>, Vec<_>) =
+        line::lines(&glyphs).into_iter().partition(|line| line.angle == angle);
+    let mut lines = sort_blocks(join_wrapped_cells(join_table_columns(split_columns(main))));
+    lines.extend(across.into_iter().map(|line| Line { marginal: true, ..line }));
+    let (one, other) = (turned(angle)(left, top).1, turned(angle)(right, bottom).1);
+    Page { lines, top: one.min(other), bottom: one.max(other), flaw, start: 0 }
+}
+
+/// Separates columns of prose that were drawn a row at a time.
+fn split_columns(mut lines: Vec<Line>) -> Vec<Line> {
+    let mut first = 0;
+    while first < lines.len() {
+        let Some((count, gutter)) = columns(&lines[first..]) else {
+            first += 1;
+            continue;
+        };
+        let side = |line: &Line, wanted: fn(&f32, &f32) -> bool| {
+            let cells: Vec<_> =
+                line.cells.iter().filter(|cell| wanted(&cell.left, &gutter)).cloned().collect();
+            (!cells.is_empty()).then(|| Line { cells, ..line.clone() })
+        };
+        let rows = &lines[first..first + count];
+        let mut split: Vec<_> = rows.iter().filter_map(|line| side(line, f32::lt)).collect();
+        let left = split.len();
+        split.extend(rows.iter().filter_map(|line| side(line, f32::ge)));
+        lines.splice(first..first + count, split);
+        // What was on the right may be several columns yet.
+        first += left;
+    }
+    lines
+}
+
+/// How many of the first lines have a gutter through them with prose on both sides, and where it is.
+fn columns(lines: &[Line]) -> Option<(usize, f32)> {
+    let top = &lines[0];
+    let second = top
+        .cells
+        .get(1)
+        .or_else(|| lines.get(1).filter(|next| next.left() > top.right()).map(|next| &next.cells[0]))?;
+    let gutter = second.left - 0.5 * top.size;
+    let mut y = top.y;
+    let in_columns = |line: &&Line| {
+        let step = line.y - std::mem::replace(&mut y, line.y);
+        (-line.size..4.0 * line.size).contains(&step)
+            && line.cells.iter().all(|cell| !(cell.left..cell.right).contains(&gutter))
+    };
+    let rows = &lines[..lines.iter().take(300).take_while(in_columns).count()];
+    let left = rows.iter().filter_map(|line| line.cells.iter().rfind(|cell| cell.left < gutter));
+    let right = rows.iter().filter_map(|line| line.cells.iter().find(|cell| cell.left >= gutter));
+    let is_code = rows.iter().any(|line| line.pitch.is_some() && line.cells.len() > 1);
+    (!is_code && is_prose(left.collect(), top.size) && is_prose(right.collect(), top.size))
+        .then_some((rows.len(), gutter))
+}
+
+/// Lines that mostly fill their column and start in mid-sentence.
+fn is_prose(cells: Vec<&Cell>, size: f32) -> bool {
+    let widest = cells.iter().map(|cell| cell.right - cell.left).fold(0.0, f32::max);
+    let flows = |cell: &&&Cell| {
+        let wordy = cell.text.starts_with(char::is_lowercase) && cell.text.split(' ').count() >= 4;
+        cell.right - cell.left > 0.8 * widest && (wordy || cell.text.starts_with(is_unspaced))
+    };
+    cells.len() >= COLUMN_LINES
+        && widest > 10.0 * size
+        && cells.iter().filter(flows).count() * 2 > cells.len()
+}
+
+/// Rebuilds the rows of a table that was drawn a column at a time.
+fn join_table_columns(lines: Vec<Line>) -> Vec<Line> {
+    let mut joined: Vec<Line> = Vec::new();
+    let mut rest = &lines[..];
+    while let Some(top) = rest.first() {
+        let went_up = joined.last().is_some_and(|last| top.y < last.y);
+        let row_of = |line: &Line| {
+            let beside = |&row: &usize| joined[row].is_level_with(line) && joined[row].right() < line.left();
+            (joined.len().saturating_sub(200)..joined.len()).rfind(beside)
+        };
+        let mut rows: Vec<_> = rest.iter().take(if went_up { 200 } else { 0 }).map_while(row_of).collect();
+        rows.truncate(rows.chunk_by(|a, b| a < b).next().map_or(0, <[_]>::len));
+        let column = &rest[..rows.len()];
+        let is_figure = |line: &&Line| line.text().chars().filter(|c| c.is_alphabetic()).count() <= 1;
+        let figures = column.len() >= 3 && column.iter().filter(is_figure).count() * 3 >= column.len() * 2;
+        let narrow = column.len() >= COLUMN_LINES
+            && column.iter().all(|line| line.right() - line.left() < 8.0 * line.size);
+        let reaches_end = rows.last().is_some_and(|&row| row + 2 >= joined.len());
+        if reaches_end && (figures || (narrow && !starts_mid_phrase(column))) {
+            for (&row, line) in rows.iter().zip(column) {
+                joined[row].cells.extend_from_slice(&line.cells);
+            }
+            rest = &rest[rows.len()..];
+        } else {
+            joined.push(top.clone());
+            rest = &rest[1..];
+        }
+    }
+    joined
+}
+
+fn starts_mid_phrase(lines: &[Line]) -> bool {
+    let continues =
+        |line: &&Line| line.cells[0].text.starts_with(|c: char| c.is_lowercase() || is_unspaced(c));
+    lines.iter().filter(continues).count() * 2 > lines.len()
+}
+
+/// Makes one line of a row in which a cell wraps and the next starts back at the top.
+fn join_wrapped_cells(lines: Vec<Line>) -> Vec<Line> {
+    let mut joined: Vec<Line> = Vec::new();
+    for line in lines {
+        let beside = |earlier: &&Line| earlier.y > line.y - 0.9 * line.size && earlier.right() < line.left();
+        let count = joined.iter().rev().take(COLUMN_LINES).take_while(beside).count();
+        let near = |last: &Line| last.y - line.y < 1.5 * COLUMN_LINES as f32 * line.size;
+        if count == 0 || count == COLUMN_LINES || !joined.last().is_some_and(near) {
+            joined.push(line);
+            continue;
+        }
+        let wrapped = joined.split_off(joined.len() - count + 1);
+        let Some(row) = joined.last_mut() else { continue };
+        for cell in wrapped.into_iter().flat_map(|line| line.cells) {
+            match row.cells.last_mut().filter(|above| cell.left < above.right) {
+                Some(above) => {
+                    super::flow::append_wrapped(&mut above.text, &cell.text);
+                    above.right = above.right.max(cell.right);
+                }
+                None => row.cells.push(cell),
+            }
+        }
+        if let [initial] = &row.cells[..]
+            && initial.text.chars().count() == 1
+            && row.size > 1.8 * line.size
+        {
+            let initial = initial.text.clone();
+            *row = line;
+            row.cells[0].text.insert_str(0, &initial);
+        } else {
+            row.cells.extend(line.cells);
+            (row.y, row.pitch, row.bold) = (row.y.min(line.y), None, row.bold && line.bold);
+        }
+    }
+    joined
+}
+
+/// Lines that were drawn one under another.
+struct Block<'a> {
+    lines: &'a [Line],
+    left: f32,
+    right: f32,
+    top: f32,
+    bottom: f32,
+}
+
+impl<'a> Block<'a> {
+    fn new(lines: &'a [Line]) -> Self {
+        let left = lines.iter().map(Line::left).fold(f32::MAX, f32::min);
+        let right = lines.iter().map(Line::right).fold(f32::MIN, f32::max);
+        Self { lines, left, right, top: lines[0].y, bottom: lines[lines.len() - 1].y }
+    }
+
+    fn is_beside(&self, other: &Self) -> bool {
+        self.top <= other.bottom && other.top <= self.bottom
+    }
+
+    fn precedes(&self, other: &Self) -> bool {
+        let shared = self.right.min(other.right) - self.left.max(other.left);
+        let is_above =
+            self.bottom < other.top && 2.0 * shared > (self.right - self.left).min(other.right - other.left);
+        let are_columns = self.lines.len().min(other.lines.len()) >= COLUMN_LINES && self.is_beside(other);
+        is_above || (are_columns && self.right < other.left && !self.lines[0].is_right_to_left())
+    }
+}
+
+/// Moves a block ahead of those drawn earlier that lie under it, or are a column to its right.
+fn sort_blocks(lines: Vec<Line>) -> Vec<Line> {
+    let blocks: Vec<_> = lines
+        .chunk_by(|a, b| (0.0..3.0 * a.size.max(b.size)).contains(&(b.y - a.y)))
+        .map(Block::new)
+        .collect();
+    if blocks.len() > MAX_SORTED_BLOCKS {
+        return lines;
+    }
+    let mut sorted: Vec<Block> = Vec::new();
+    for block in blocks {
+        let earliest = sorted.iter().rposition(|other| other.precedes(&block)).map_or(0, |index| index + 1);
+        // A second column goes ahead only of what spans the page under it.
+        let is_next_column = sorted.iter().any(|other| other.right < block.left && other.is_beside(&block));
+        let yields = |other: &Block| {
+            block.precedes(other)
+                && (!is_next_column
+                    || (other.left < block.left && other.right > (block.left + block.right) / 2.0))
+        };
+        let place = (earliest..sorted.len()).find(|&index| yields(&sorted[index]));
+        sorted.insert(place.unwrap_or(sorted.len()), block);
+    }
+    sorted.into_iter().flat_map(|block| block.lines).cloned().collect()
+}

@@ -1,0 +1,345 @@
+use std::fmt::Write;
+
+use expect_test::{Expect, expect};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::{Failure, extract};
+use crate::Document;
+use crate::testing::assert_invariants;
+
+const RESOURCES: &str = "<< /Font << \
+    /R << /Type /Font /Subtype /Type1 /BaseFont /Helvetica /FirstChar 1 /Widths [500 333] \
+    /Encoding << /Differences [1 /fi /acute] >> >> \
+    /B << /Type /Font /Subtype /Type1 /BaseFont /Helvetica-Bold >> \
+    /M << /Type /Font /Subtype /Type1 /BaseFont /Courier >> \
+    /U << /Type /Font /Subtype /Type0 /BaseFont /HeiseiMin-W3 /Encoding /UniJIS-UCS2-H /DescendantFonts [<< \
+    /Type /Font /Subtype /CIDFontType0 /BaseFont /HeiseiMin-W3 \
+    /CIDSystemInfo << /Registry (Adobe) /Ordering (Japan1) /Supplement 2 >> >>] >> \
+    >> /XObject << /Scan 4 0 R /Loop 5 0 R >> >>";
+const SCAN: &str = "q 612 0 0 792 0 0 cm /Scan Do Q";
+
+/// Object 3 is the root of the bookmarks, page `n` is object `4 + 2n`, and `more` follow the pages.
+fn pdf(pages: &[String], more: &[String]) -> Vec<u8> {
+    let stream =
+        |keys: &str, data: &str| format!("<< {keys} /Length {} >>\nstream\n{data}\nendstream", data.len());
+    let kids = (1..=pages.len()).map(|n| format!("{} 0 R", 4 + 2 * n)).collect::<Vec<_>>().join(" ");
+    let mut objects = vec![
+        "<< /Type /Catalog /Pages 2 0 R /Outlines 3 0 R >>".to_owned(),
+        format!(
+            "<< /Type /Pages /Kids [{kids}] /Count {} /MediaBox [0 0 612 792] /Resources {RESOURCES} >>",
+            pages.len()
+        ),
+        if more.is_empty() { "<< >>".into() } else { format!("<< /First {} 0 R >>", 6 + 2 * pages.len()) },
+        stream("/Subtype /Image /Width 1 /Height 1 /ColorSpace /DeviceGray /BitsPerComponent 8", "x"),
+        stream(
+            "/Subtype /Form /BBox [0 0 300 792]",
+            &(at(72, 500, "In a form") + &at(400, 400, "Cropped") + "/Loop Do"),
+        ),
+    ];
+    for page in pages {
+        objects.push(format!("<< /Type /Page /Parent 2 0 R /Contents {} 0 R >>", objects.len() + 2));
+        objects.push(stream("", page));
+    }
+    objects.extend_from_slice(more);
+    let mut file = "%PDF-1.7\n".to_owned();
+    let mut table = format!("xref\n0 {}\n0000000000 65535 f \n", objects.len() + 1);
+    for (index, object) in objects.iter().enumerate() {
+        writeln!(table, "{:010} 00000 n ", file.len()).unwrap();
+        writeln!(file, "{} 0 obj\n{object}\nendobj", index + 1).unwrap();
+    }
+    let trailer = format!("trailer\n<< /Size {} /Root 1 0 R >>", objects.len() + 1);
+    format!("{file}{table}{trailer}\nstartxref\n{}\n%%EOF\n", file.len()).into_bytes()
+}
+
+fn set(font: &str, x: usize, y: usize, text: &str) -> String {
+    format!("BT /{font} Tf {x} {y} Td ({text}) Tj ET\n")
+}
+
+fn at(x: usize, y: usize, text: &str) -> String {
+    set("R 10", x, y, text)
+}
+
+fn paragraph(x: usize, top: usize, lines: &[&str]) -> String {
+    lines.iter().enumerate().map(|(index, line)| at(x, top - 12 * index, line)).collect()
+}
+
+fn read(bytes: &[u8]) -> Document {
+    let document = extract(bytes).unwrap().into_document();
+    assert_invariants(&document);
+    document
+}
+
+#[track_caller]
+fn check_text(page: String, expected: Expect) {
+    expected.assert_eq(&read(&pdf(&[page], &[])).text);
+}
+
+#[track_caller]
+fn check_sections(document: &Document, expected: Expect) {
+    let mut lines = String::new();
+    for section in &document.sections {
+        let (first, last) = document.pages_of(&section.span).unwrap();
+        let (indent, anchor) =
+            ("  ".repeat(section.depth - 1), section.anchor.as_deref().unwrap_or_default());
+        let opening = document.text[section.span.clone()].lines().next().unwrap();
+        writeln!(lines, "{indent}p.{first}-{last} #{anchor}: {opening}").unwrap();
+    }
+    expected.assert_eq(&lines);
+}
+
+#[test]
+fn words_are_spelled_as_they_are_typed() {
+    let broken =
+        ["The \\001nal, camera-ready exam-", "ple is camera-", "ready for pre-", "and post-war use."];
+    let page = paragraph(72, 600, &broken)
+        + "BT /R 10 Tf 72 552 Td [(k) 20 (erned) -280 (caf) -110 (\\002) 440 (e) -280 (10)] TJ /R 7 Tf 4 Ts (6) Tj 0 Ts ET\n"
+        + &at(72, 540, "Twice")
+        + "BT /R 10 Tf 72.3 540 Td (Twice) Tj ET\n"
+        + "/Span << /ActualText (office) >> BDC BT /R 10 Tf 72 528 Td (o#ce) Tj ET EMC\n"
+        + &at(72, 516, "Index . . . . . . . . . . 12");
+    check_text(
+        page,
+        expect![[r#"
+        The final, camera-ready example
+        is camera-ready
+        for pre-
+        and post-war use.
+        kerned café 10^6
+        Twice
+        office
+        Index ... 12
+    "#]],
+    );
+}
+
+#[test]
+fn a_cjk_word_is_whole_across_a_line_end() {
+    let line = |y: usize, text: &str| {
+        let codes: String = text.encode_utf16().map(|unit| format!("{unit:04x}")).collect();
+        format!("BT /U 10 Tf 72 {y} Td <{codes}> Tj ET\n")
+    };
+    check_text(
+        line(600, "これは長い文章の一行目であり明日の天") + &line(588, "気は晴れです。"),
+        expect![[r#"
+        これは長い文章の一行目であり明日の天気は晴れです。
+    "#]],
+    );
+}
+
+#[test]
+fn columns_are_read_one_after_the_other_however_they_were_drawn() {
+    let line = |side: &str, row: usize| format!("the {side} column goes on in line {row}");
+    let draw = |(side, row): (&str, usize)| {
+        at(if side == "left" { 72 } else { 320 }, 600 - 12 * row, &line(side, row))
+    };
+    let by_column =
+        |sides: [&'static str; 2]| sides.into_iter().flat_map(|side| (0..8).map(move |row| (side, row)));
+    let by_row = (0..8).flat_map(|row| [("left", row), ("right", row)]);
+    let last = ["Drawn first, under both columns."; 3].join(" ");
+    let expected: Vec<_> = by_column(["left", "right"]).map(|(side, row)| line(side, row)).collect();
+    let pages: [String; 3] = [
+        by_column(["left", "right"]).map(draw).collect(),
+        by_column(["right", "left"]).map(draw).collect(),
+        by_row.map(draw).collect(),
+    ];
+    for page in pages {
+        let text = read(&pdf(&[at(72, 300, &last) + &page], &[])).text;
+        assert_eq!(
+            text.lines().filter(|line| !line.is_empty()).collect::<Vec<_>>(),
+            [&expected[..], std::slice::from_ref(&last)].concat()
+        );
+    }
+}
+
+#[test]
+fn table_rows_stay_rows_however_they_were_drawn() {
+    let rows = [["Net sales", "1,200", "1,100"], ["Costs", "-700", "-650"], ["Profit", "500", "450"]];
+    let cell = |row: usize, column: usize| at(72 + 120 * column, 600 - 12 * row, rows[row][column]);
+    let pages: [String; 3] = [
+        (0..9).map(|n| cell(n / 3, n % 3)).collect(),
+        (0..9).map(|n| cell(n / 3, 2 - n % 3)).collect(),
+        (0..9).map(|n| cell(n % 3, n / 3)).collect(),
+    ];
+    for page in pages {
+        assert_eq!(
+            read(&pdf(&[page], &[])).text,
+            "Net sales  1,200  1,100\nCosts  -700  -650\nProfit  500  450\n"
+        );
+    }
+    check_text(
+        paragraph(72, 600, &["Cost of goods and ser-", "vices sold"]) + &at(300, 600, "700"),
+        expect![[r#"
+        Cost of goods and services sold  700
+    "#]],
+    );
+}
+
+#[test]
+fn code_keeps_its_indentation() {
+    check_text(
+        set("M 10", 72, 600, "if ready:") + &set("M 10", 96, 588, "go"),
+        expect![[r#"
+        if ready:
+            go
+    "#]],
+    );
+}
+
+#[test]
+fn turned_text_and_forms_are_read() {
+    let turned = "BT /R 10 Tf 0 1 -1 0 30 300 Tm [(Up) -300 (the) -300 (side)] TJ ET\n";
+    check_text(
+        format!("{turned}{}/Loop Do", at(72, 600, "Upright words")),
+        expect![[r#"
+        Upright words
+
+        In a form
+
+        Up the side
+    "#]],
+    );
+}
+
+#[test]
+fn a_running_header_is_shown_once_and_figures_in_the_margin_stay() {
+    let page = |n: usize| {
+        set("B 10", 72, 750, &format!("Annual report {n}"))
+            + &at(72, 600, "Body")
+            + &at(72, 80, &format!("Total {}", 7 * n + 10))
+            + &at(300, 40, &format!("- {n} -"))
+    };
+    let document = read(&pdf(&[page(1), page(2), page(3)], &[]));
+    let lines: Vec<_> = document.text.lines().filter(|line| !line.is_empty()).collect();
+    assert_eq!(lines, ["Annual report 1", "Body", "Total 17", "Body", "Total 24", "Body", "Total 31"]);
+    assert!(document.sections.iter().all(|section| section.is_synthetic()));
+}
+
+fn manual() -> Vec<u8> {
+    let first = paragraph(
+        72,
+        600,
+        &["1 Setup", "See Linux below.", "1.1 Linux", "Use apt.", "1.2 Other systems", "Build it."],
+    );
+    let second = paragraph(72, 600, &["Still building.", "Unlike its bookmark", "The end."]);
+    pdf(
+        &[first, second],
+        &[
+            "<< /Title (Setup) /First 11 0 R /Next 13 0 R /Dest [6 0 R /Fit] >>".into(),
+            "<< /Title (Linux) /Next 12 0 R /Dest [6 0 R /Fit] >>".into(),
+            "<< /Title (Other systems) /A << /S /GoTo /D [6 0 R /XYZ 0 570 0] >> >>".into(),
+            // The list loops.
+            "<< /Title (Usage) /Next 10 0 R /Dest [8 0 R /FitH 596] >>".into(),
+        ],
+    )
+}
+
+#[test]
+fn bookmarks_on_one_page_split_at_their_headings() {
+    check_sections(
+        &read(&manual()),
+        expect![[r#"
+        p.1-2 #setup: 1 Setup
+          p.1-1 #linux: 1.1 Linux
+          p.1-2 #other-systems: 1.2 Other systems
+        p.2-2 #usage: Unlike its bookmark
+    "#]],
+    );
+}
+
+#[test]
+fn without_bookmarks_font_sizes_give_the_structure() {
+    let body = |y| at(72, y, "Some ordinary words in the size of the body.");
+    let first =
+        set("B 18", 72, 650, "Tides") + &body(620) + &set("B 10", 72, 590, "Spring tides") + &body(578);
+    let second = body(650) + &set("B 18", 72, 600, "Winds") + &body(570);
+    check_sections(
+        &read(&pdf(&[first, second], &[])),
+        expect![[r#"
+        p.1-2 #tides: Tides
+          p.1-2 #spring-tides: Spring tides
+        p.2-2 #winds: Winds
+    "#]],
+    );
+}
+
+#[test]
+fn without_headings_pages_are_grouped() {
+    let page = paragraph(72, 600, &["Forty bytes or so of words fill the line."; 30]);
+    let document = read(&pdf(&vec![page; 3], &[]));
+    assert!(document.sections.iter().all(|section| section.is_synthetic()));
+    check_sections(
+        &document,
+        expect![[r#"
+        p.1-2 #page=1-2: Forty bytes or so of words fill the line.
+        p.3-3 #page=3: Forty bytes or so of words fill the line.
+    "#]],
+    );
+}
+
+#[test]
+fn pages_without_text_are_named_unless_they_are_blank() {
+    let pages = [
+        at(72, 600, "Text"),
+        SCAN.into(),
+        SCAN.into(),
+        String::new(),
+        format!("{SCAN} {}", at(72, 40, "Copy")),
+    ];
+    let document = read(&pdf(&pages, &[]));
+    assert_eq!(document.warnings, ["pages 2-3, 5: scanned or a picture, with no text to read"]);
+    assert_eq!(document.pages.len(), 5);
+}
+
+#[test]
+fn a_file_without_text_says_why() {
+    let failure = |bytes: &[u8]| extract(bytes).unwrap_err();
+    assert_eq!(failure(&pdf(&[SCAN.into()], &[])), Failure::Scanned);
+    assert_eq!(failure(b"<html>Not found</html>"), Failure::NotPdf);
+    assert_eq!(failure(b"").to_string(), "the PDF is damaged: the file is empty");
+    assert_eq!(failure(&manual()[..40]).to_string(), "the PDF is damaged: it is cut short");
+
+    let key = "0".repeat(64);
+    let lock = format!(
+        "/Encrypt << /Filter /Standard /V 1 /R 2 /P -1 /O <{key}> /U <{key}> >> /ID [<00> <00>] /Root"
+    );
+    assert_eq!(
+        failure(String::from_utf8(manual()).unwrap().replace("/Root", &lock).as_bytes()),
+        Failure::Password
+    );
+}
+
+#[test]
+fn a_file_cut_short_never_passes_for_whole() {
+    let whole = manual();
+    let end = memchr::memmem::find(&whole, b"startxref").unwrap();
+    for length in (10..end).step_by(37) {
+        let said = extract(&whole[..length])
+            .map_or_else(|failure| failure.to_string(), |read| read.warnings.concat());
+        assert!(said.contains("cut short"), "at {length}: {said}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 300, failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn scattered_words_are_all_kept(places in prop::collection::btree_set((0..8_usize, 0..40_usize), 1..60).prop_map(Vec::from_iter).prop_shuffle()) {
+        let draw = |(index, &(column, row)): (usize, &(usize, usize))| {
+            set(["R 10", "B 16", "M 8"][index % 3], 40 + 64 * column, 150 + 12 * row, &format!("w{index}x"))
+        };
+        let document = read(&pdf(&[places.iter().enumerate().map(draw).collect()], &[]));
+        prop_assert_eq!(document.text.matches('w').count(), places.len());
+    }
+
+    #[test]
+    fn damage_gives_a_tree_or_a_failure(changes in prop::collection::vec((any::<prop::sample::Index>(), any::<u8>()), 1..8)) {
+        let mut bytes = manual();
+        for (at, byte) in changes {
+            *at.get_mut(&mut bytes) = byte;
+        }
+        if let Ok(extraction) = extract(&bytes) {
+            assert_invariants(&extraction.into_document());
+        }
+    }
+}
