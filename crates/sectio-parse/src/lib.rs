@@ -12,6 +12,7 @@ mod extract;
 mod formats;
 #[cfg(test)]
 mod invariants;
+mod limits;
 mod lines;
 mod pack;
 pub mod pdf;

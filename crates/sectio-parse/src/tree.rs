@@ -6,12 +6,10 @@
 use std::cmp::Reverse;
 
 use crate::anchor::{Anchor, Anchors};
-use crate::{Document, Extract, Format, Lines, Link, Section, SectionKind, Span, TextEncoding, pack};
+use crate::{Document, Extract, Format, Lines, Link, Section, SectionKind, Span, TextEncoding, limits, pack};
 
 /// The most bytes of whole lines in one synthetic section.
-const SYNTHETIC_BYTES: usize = 3200;
-/// Deeper sections become part of their ancestor's own text.
-const MAX_DEPTH: usize = 32;
+pub(crate) const SYNTHETIC_BYTES: usize = 3200;
 const MAX_TITLE_CHARS: usize = 200;
 const SYNTHETIC_TITLE_CHARS: usize = 48;
 
@@ -85,8 +83,14 @@ pub(crate) struct Structure {
 }
 
 pub(crate) fn build(format: Format, text: String, structure: Structure) -> Document {
-    let Structure { drafts, mut breaks, extract, pages, links, ids, title, description, warnings } =
+    let Structure { mut drafts, mut breaks, extract, pages, links, ids, title, description, mut warnings } =
         structure;
+    for draft in &mut drafts {
+        draft.span = widen_to_lines(&text, &draft.span);
+    }
+    drafts.retain(|draft| !draft.span.is_empty());
+    drafts.sort_by_key(|draft| (draft.span.start, Reverse(draft.span.end)));
+    warnings.extend(limits::fold(&mut drafts));
     breaks.sort_unstable();
     let mut document = Document {
         format,
@@ -107,21 +111,13 @@ pub(crate) fn build(format: Format, text: String, structure: Structure) -> Docum
     document
 }
 
-fn nest(document: &Document, mut drafts: Vec<Draft>) -> Vec<Section> {
-    let text = &document.text;
-    for draft in &mut drafts {
-        draft.span = widen_to_lines(text, &draft.span);
-    }
-    drafts.retain(|draft| !draft.span.is_empty());
-    drafts.sort_by_key(|draft| (draft.span.start, Reverse(draft.span.end)));
-
+fn nest(document: &Document, drafts: Vec<Draft>) -> Vec<Section> {
     let mut builder =
         Builder { document, sections: Vec::new(), open: Vec::new(), anchors: Anchors::default() };
     let mut covered = 0;
     for mut draft in drafts {
         builder.close_before(draft.span.start);
         match builder.open.last() {
-            Some(_) if builder.open.len() >= MAX_DEPTH => continue,
             Some(&parent) => draft.span.end = draft.span.end.min(builder.sections[parent].span.end),
             None => {
                 builder.fill(covered..draft.span.start);
@@ -131,7 +127,7 @@ fn nest(document: &Document, mut drafts: Vec<Draft>) -> Vec<Section> {
         builder.push(draft);
     }
     builder.close_before(usize::MAX);
-    builder.fill(covered..text.len());
+    builder.fill(covered..document.text.len());
     builder.sections
 }
 

@@ -2,12 +2,15 @@
 
 mod asciidoc;
 mod html;
+mod keyed;
 mod latex;
 mod line;
 mod markdown;
+mod notebook;
 mod org;
 mod plain;
 mod rst;
+mod table;
 mod underline;
 
 use crate::code::{self, Language};
@@ -53,6 +56,18 @@ static FORMATS: &[Row] = &[
     Row::new("asciidoc", Kind::Doc, ".adoc .asciidoc", asciidoc::parse),
     Row::new("org", Kind::Doc, ".org", org::parse),
     Row::new("latex", Kind::Doc, ".tex .ltx .latex", latex::parse),
+    Row::new("notebook", Kind::Doc, ".ipynb", notebook::parse),
+    Row::new(
+        "json",
+        Kind::Config,
+        ".json .jsonc .json5 .geojson .jsonld .webmanifest .har .avsc .code-workspace .babelrc .swcrc .jshintrc \
+         composer.lock pipfile.lock flake.lock deno.lock bun.lock",
+        keyed::json::parse,
+    ),
+    Row::new("yaml", Kind::Config, ".yaml .yml .cff .clang-format .clang-tidy", keyed::yaml::parse),
+    Row::new("toml", Kind::Config, ".toml pipfile cargo.lock poetry.lock uv.lock", keyed::toml::parse),
+    Row::new("csv", Kind::Doc, ".csv .psv", table::parse_csv),
+    Row::new("tsv", Kind::Doc, ".tsv .tab", table::parse_tsv),
 ];
 
 /// For files that no format or language claims. Here a name also stands for its variants: `readme`

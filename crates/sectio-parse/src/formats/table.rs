@@ -1,0 +1,175 @@
+//! Splits CSV and TSV into batches of whole rows, each of which is read with the header.
+
+use csv_core::{ReadFieldResult, ReaderBuilder};
+
+use super::line::{lines, number_at};
+use crate::Span;
+use crate::tree::{Draft, SYNTHETIC_BYTES, Structure};
+
+/// How many rows decide the delimiter and the header.
+const SAMPLE_ROWS: usize = 40;
+const SAMPLE_BYTES: usize = 256 * 1024;
+
+pub(super) fn parse_csv(text: &str) -> Structure {
+    let sample = &text[..text.floor_char_boundary(SAMPLE_BYTES)];
+    let agreement = |delimiter: &u8| {
+        let rows: Vec<_> = rows(sample, *delimiter, Quotes::Enclose).take(SAMPLE_ROWS).collect();
+        let (width, agreeing) = usual_width(&rows);
+        (width > 1, agreeing, width)
+    };
+    parse(text, b"|\t;,".iter().copied().max_by_key(agreement).unwrap_or(b','))
+}
+
+pub(super) fn parse_tsv(text: &str) -> Structure {
+    parse(text, b'\t')
+}
+
+fn parse(text: &str, delimiter: u8) -> Structure {
+    let mut found = Structure::default();
+    let mut all: Vec<_> = rows(text, delimiter, Quotes::Enclose).collect();
+    let (width, _) = usual_width(&all[..all.len().min(SAMPLE_ROWS)]);
+    // A stray quote joins the rows up to the next one, or all the rest.
+    let runs_on = |row: &&Row| {
+        let source = text[row.span.clone()].trim();
+        source.contains('\n')
+            && (source.matches('"').count() % 2 == 1
+                || (row.width != width && source.len() > SYNTHETIC_BYTES))
+    };
+    if let Some(row) = all.iter().find(runs_on) {
+        let line = number_at(text, row.span.start);
+        found.warnings.push(format!("a quote on line {line} never closes; each line counts as a row"));
+        all = rows(text, delimiter, Quotes::AreText).collect();
+    }
+    let (header, data) = split_header(&all);
+    let (mut start, mut first, mut weight) = (0, 1, 0);
+    for (index, row) in data.iter().enumerate() {
+        weight += lines(&text[row.span.clone()]).map(|line| line.text.len() + 1).sum::<usize>();
+        if weight >= SYNTHETIC_BYTES || index + 1 == data.len() {
+            let mut batch = Draft::synthetic(format!("rows {first}-{}", index + 1), start..row.span.end);
+            batch.header = header.clone().filter(|_| start > 0);
+            found.drafts.push(batch);
+            (start, first, weight) = (row.span.end, index + 2, 0);
+        }
+    }
+    found.breaks = all.iter().map(|row| row.span.start).collect();
+    found
+}
+
+struct Row {
+    /// With its line end, without the blank lines above it.
+    span: Span,
+    width: usize,
+    filled: usize,
+    starts_empty: bool,
+    /// How many of its fields are more than a number.
+    words: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Quotes {
+    Enclose,
+    AreText,
+}
+
+fn rows(text: &str, delimiter: u8, quotes: Quotes) -> impl Iterator<Item = Row> {
+    let mut reader = ReaderBuilder::new().delimiter(delimiter).quoting(quotes == Quotes::Enclose).build();
+    let mut field = [0; 1024];
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let start = text.len() - text[at..].trim_start_matches(['\r', '\n']).len();
+        let mut row = Row { span: start..start, width: 0, filled: 0, starts_empty: false, words: 0 };
+        loop {
+            let (result, read, written) = reader.read_field(&text.as_bytes()[at..], &mut field);
+            at += read;
+            let value = field[..written].trim_ascii();
+            row.filled += usize::from(!value.is_empty());
+            row.words += usize::from(value.iter().any(|byte| byte.is_ascii_alphabetic() || !byte.is_ascii()));
+            match result {
+                ReadFieldResult::InputEmpty | ReadFieldResult::OutputFull => {}
+                ReadFieldResult::Field { record_end } => {
+                    row.starts_empty |= row.filled == 0;
+                    row.width += 1;
+                    if record_end {
+                        row.span.end =
+                            at + usize::from(text[..at].ends_with('\r') && text[at..].starts_with('\n'));
+                        return Some(row);
+                    }
+                }
+                ReadFieldResult::End => return None,
+            }
+        }
+    })
+}
+
+/// The commonest number of fields, and how many rows have it.
+fn usual_width(rows: &[Row]) -> (usize, usize) {
+    let count = |width: usize| rows.iter().filter(|row| row.width == width).count();
+    let usual = rows.iter().map(|row| (count(row.width), row.width)).max().unwrap_or_default();
+    (usual.1, usual.0)
+}
+
+/// The header and the rows after it. Titles, comments and a `sep=` line above it fill one field at most.
+fn split_header(rows: &[Row]) -> (Option<Span>, &[Row]) {
+    let sample = &rows[..rows.len().min(SAMPLE_ROWS)];
+    let (width, _) = usual_width(sample);
+    // The corner above a column of row names is often empty.
+    let is_full = |row: &Row| {
+        row.width * 2 > width && (row.filled >= width.min(2) || (row.filled == 1 && row.starts_empty))
+    };
+    let at = sample.iter().position(is_full).unwrap_or(0);
+    match rows.get(at) {
+        Some(header) if header.words > 0 => (Some(header.span.clone()), &rows[at + 1..]),
+        _ => (None, rows),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use crate::testing::{check, parsed};
+
+    fn second_header(name: &str, source: &str) -> Option<String> {
+        let document = parsed(name, source);
+        document.sections[1].header.clone().map(|header| document.text[header].to_owned())
+    }
+
+    #[test]
+    fn batches_end_between_rows() {
+        let source = "id;note\n".to_owned() + &"1,5;\"one\ntwo \"\"quoted\"\", three\"\n".repeat(250);
+        check(
+            "a.CSV",
+            &source,
+            expect![[r#"
+            1-201 rows 1-100 (auto)
+            202-401 rows 101-200 (auto)
+            402-501 rows 201-250 (auto)
+        "#]],
+        );
+        assert_eq!(second_header("a.csv", &source).as_deref(), Some("id;note\n"));
+    }
+
+    #[test]
+    fn the_header_is_found_below_titles() {
+        for (above, header, row) in [
+            ("Report,,\n,,\n", "a,b,c\n", "1,2,3\n"),
+            ("Report,\n,\n", "a,b\n", "1,2\n"),
+            ("sep=;\n", "a;b\r\n", "1;2\r\n"),
+            ("# exported today\n\n", "a,b\n", "x,2\n"),
+            ("", ",value\n", "x,2\n"),
+            ("", "a,b\n", "x,2,\n"),
+            ("", "name\n", "word\n"),
+        ] {
+            let source = format!("{above}{header}{}", row.repeat(2000));
+            assert_eq!(second_header("a.csv", &source).as_deref(), Some(header), "{above}{header}");
+        }
+        assert_eq!(second_header("a.tsv", &"1\t2.5\n".repeat(2000)), None);
+    }
+
+    #[test]
+    fn a_stray_quote_does_not_swallow_the_file() {
+        let document = parsed("a.tsv", &("a\tb\n\"5 inch\t1\n".to_owned() + &"x\ty\n".repeat(2000)));
+        assert_eq!(document.warnings, ["a quote on line 2 never closes; each line counts as a row"]);
+        assert_eq!(document.sections.len(), 3);
+    }
+}
