@@ -91,9 +91,12 @@ fn join_table_columns(lines: Vec<Line>) -> Vec<Line> {
             (joined.len().saturating_sub(200)..joined.len()).rfind(beside)
         };
         let mut rows: Vec<_> = rest.iter().take(if went_up { 200 } else { 0 }).map_while(row_of).collect();
-        rows.truncate(rows.chunk_by(|a, b| a < b).next().map_or(0, <[_]>::len));
+        rows.truncate(rows.chunk_by(|a, b| (a + 1..=a + 3).contains(b)).next().map_or(0, <[_]>::len));
         let column = &rest[..rows.len()];
-        let is_figure = |line: &&Line| line.text().chars().filter(|c| c.is_alphabetic()).count() <= 1;
+        let is_figure = |line: &&Line| {
+            let text = line.text();
+            text.contains(char::is_numeric) && text.matches(char::is_alphabetic).count() <= 1
+        };
         let figures = column.len() >= 3 && column.iter().filter(is_figure).count() * 3 >= column.len() * 2;
         let narrow = column.len() >= COLUMN_LINES
             && column.iter().all(|line| line.right() - line.left() < 8.0 * line.size);
