@@ -1,1 +1,8 @@
-fn main() {}
+//! The `sectio` binary: it connects the command line and MCP to the engine's operations.
+
+mod cli;
+mod mcp;
+
+fn main() -> std::process::ExitCode {
+    cli::main(std::env::args_os().collect())
+}

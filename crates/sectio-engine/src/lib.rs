@@ -1,1 +1,32 @@
+//! Everything that sectio does, as operations on a [`Workspace`]. Internal: this crate has no stable API.
+//!
+//! Start at [`ops`], which has one module for each operation. The engine knows no MCP type and prints nothing.
 
+pub mod budget;
+mod call;
+pub mod config;
+pub mod error;
+pub mod files;
+mod operation;
+pub mod ops;
+pub mod parallel;
+pub mod part;
+pub mod pdf;
+pub mod refs;
+pub mod reply;
+pub mod source;
+pub mod state;
+pub mod stored;
+#[cfg(test)]
+mod testing;
+pub mod tokens;
+pub mod workspace;
+
+pub use budget::Budget;
+pub use call::{Call, Progress, ProgressSink};
+pub use error::{Code, Error, Result};
+pub use operation::{Effect, Json, Operation, Tool};
+pub use refs::{Picked, Resolved, Target};
+pub use reply::{Next, Omitted, Page, Reply, Rest};
+pub use source::{Kind, Source};
+pub use workspace::{Options, Workspace};

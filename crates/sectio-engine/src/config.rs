@@ -1,0 +1,138 @@
+//! Settings, from the user's config, then the project's, then `SECTIO_*` variables.
+//!
+//! A project can set only what grants nothing: its file is as untrusted as the rest of a repository.
+
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use toml::Value;
+
+use crate::error::nearest;
+use crate::{Code, Error, Result};
+
+pub const PROJECT_FILE: &str = "sectio.toml";
+
+/// Who may set a key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Anyone,
+    User,
+}
+
+#[derive(Debug)]
+pub struct Key {
+    pub name: &'static str,
+    pub scope: Scope,
+    pub help: &'static str,
+}
+
+macro_rules! settings {
+    ($($(#[doc = $help:literal])+ $scope:ident $name:ident: $type:ty,)+) => {
+        /// Not `Debug`, since it can hold a key.
+        #[derive(Clone, Default)]
+        pub struct Config {
+            $($(#[doc = $help])+ pub $name: $type,)+
+            /// Settings that were ignored, and why.
+            pub warnings: Vec<String>,
+        }
+
+        pub const KEYS: &[Key] =
+            &[$(Key { name: stringify!($name), scope: Scope::$scope, help: concat!($($help),+) },)+];
+
+        impl Config {
+            /// Sets a key to the first of `readings` that has its type, or returns that type.
+            fn set(&mut self, name: &str, readings: Vec<Value>) -> Result<(), &'static str> {
+                match name {
+                    $(stringify!($name) => self.$name = typed(readings).ok_or(stringify!($type))?,)+
+                    _ => {}
+                }
+                Ok(())
+            }
+        }
+    };
+}
+
+settings! {
+    /// Globs to leave out of the index, in `.gitignore` syntax.
+    Anyone exclude: Vec<String>,
+    /// Globs to index although an ignore file or a built-in rule leaves them out.
+    Anyone include: Vec<String>,
+    /// The default size of a reply, in tokens.
+    User budget: Option<usize>,
+    /// The workspace to use when `--root` is not given.
+    User root: Option<PathBuf>,
+    /// Offer the `run` tool over MCP.
+    User allow_run: bool,
+    /// Let `fetch` reach loopback, private and link-local addresses.
+    User allow_private: bool,
+}
+
+fn typed<T: DeserializeOwned>(readings: Vec<Value>) -> Option<T> {
+    readings.into_iter().find_map(|value| value.try_into().ok())
+}
+
+fn wrong_type(what: String, rust_type: &str) -> Error {
+    let expected =
+        [("Vec", "a list of strings"), ("bool", "true or false"), ("String", "a string"), ("Path", "a path")]
+            .into_iter()
+            .find(|(name, _)| rust_type.contains(name))
+            .map_or("a number, not negative", |(_, words)| words);
+    Error::new(Code::Config, format!("{what} has the wrong type"), format!("make it {expected}"))
+}
+
+impl Config {
+    /// Applies the text of a config file that someone of `author`'s standing wrote.
+    pub(crate) fn apply_file(&mut self, file: &Path, text: &str, author: Scope) -> Result<()> {
+        let file = file.display();
+        let table: toml::Table =
+            text.trim_start_matches('\u{feff}').parse().map_err(|error: toml::de::Error| {
+                let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+                let line = before.matches('\n').count() + 1;
+                Error::new(Code::Config, format!("{file}, line {line}: {}", error.message()), "fix the TOML")
+            })?;
+        for (name, value) in table {
+            let Some(key) = KEYS.iter().find(|key| key.name == name) else {
+                let known = nearest(&name, KEYS.iter().map(|key| key.name), 1).concat();
+                let message = format!("{file}: unknown key `{name}`");
+                return Err(Error::new(Code::Config, message, format!("the nearest known key is `{known}`")));
+            };
+            if key.scope == Scope::User && author != Scope::User {
+                self.warnings.push(format!("{file}: `{name}` is ignored; only your own config can set it"));
+                continue;
+            }
+            self.set(&name, vec![value]).map_err(|wanted| wrong_type(format!("{file}: `{name}`"), wanted))?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn apply_variables(&mut self, variables: &[(String, String)]) -> Result<()> {
+        for key in KEYS {
+            let variable = format!("SECTIO_{}", key.name.to_uppercase());
+            let Some((_, text)) = variables.iter().find(|(name, text)| *name == variable && !text.is_empty())
+            else {
+                continue;
+            };
+            let mut readings = vec![Value::String(text.clone())];
+            readings.extend(text.parse::<Value>().ok());
+            readings.extend(match text.to_lowercase().as_str() {
+                "1" | "true" | "yes" | "on" => Some(Value::Boolean(true)),
+                "0" | "false" | "no" | "off" => Some(Value::Boolean(false)),
+                _ => None,
+            });
+            readings.push(Value::Array(text.split(',').map(|item| item.trim().into()).collect()));
+            self.set(key.name, readings).map_err(|wanted| wrong_type(variable, wanted))?;
+        }
+        Ok(())
+    }
+}
+
+/// A config file's text, or `None` if there is no such file.
+pub(crate) fn read_file(file: &Path) -> Result<Option<String>> {
+    if !file.is_file() {
+        return Ok(None);
+    }
+    let bytes = std::fs::read(file).map_err(|error| Error::io(format!("read {}", file.display()), &error))?;
+    let not_text =
+        |_| Error::new(Code::Config, format!("{} is not text", file.display()), "save it as UTF-8");
+    Ok(Some(sectio_parse::decode(PROJECT_FILE, &bytes).map_err(not_text)?.text))
+}

@@ -1,0 +1,93 @@
+//! What sectio knows about files without being told: secrets, generated files and binaries.
+
+use std::path::Path;
+
+use super::Skip;
+
+const VCS_FOLDERS: &[&str] = &[".git", ".hg", ".svn", ".jj", ".bzr", "_darcs", ".pijul"];
+
+#[rustfmt::skip]
+const LOCK_FILES: &[&str] = &[
+    "cargo.lock", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock", "deno.lock",
+    "poetry.lock", "pipfile.lock", "uv.lock", "pdm.lock", "pixi.lock", "gemfile.lock", "composer.lock", "go.sum",
+    "flake.lock", "mix.lock", "pubspec.lock", "podfile.lock", "packages.lock.json", "package.resolved",
+    "gradle.lockfile",
+];
+
+#[rustfmt::skip]
+const SECRET_FILES: &[&str] = &[
+    ".env", ".envrc", ".netrc", "_netrc", ".pgpass", ".pypirc", ".git-credentials", ".htpasswd",
+    "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk",
+];
+
+const SECRET_EXTENSIONS: &[&str] = &["env", "pem", "key", "p12", "pfx", "ppk", "jks", "keystore"];
+const PUBLIC_ENV_WORDS: &[&str] = &["example", "sample", "template", "dist", "defaults"];
+
+/// Known without opening them. Other binaries are found by their content.
+#[rustfmt::skip]
+const BINARY_EXTENSIONS: &[&str] = &[
+    "png", "jpg", "jpeg", "gif", "webp", "ico", "bmp", "tiff", "avif", "mp3", "mp4", "mov", "wav", "ogg", "webm",
+    "zip", "gz", "xz", "bz2", "zst", "7z", "jar", "whl", "woff", "woff2", "ttf", "otf", "exe", "dll", "dylib",
+    "pyc", "class", "wasm", "rlib", "docx", "xlsx", "pptx", "sqlite", "sqlite3", "gguf", "safetensors",
+];
+
+/// A script whose lines are this long on average was not written by hand.
+const MINIFIED_LINE_BYTES: usize = 1000;
+
+fn extension(lower_name: &str) -> &str {
+    lower_name.rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+pub fn is_vcs(name: &str) -> bool {
+    VCS_FOLDERS.contains(&name)
+}
+
+/// `path` is in lower case.
+pub fn is_secret(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    if name.starts_with(".env.") || extension(name) == "env" {
+        return !name.split('.').any(|word| PUBLIC_ENV_WORDS.contains(&word));
+    }
+    SECRET_FILES.contains(&name)
+        || SECRET_EXTENSIONS.contains(&extension(name))
+        || path.ends_with(".aws/credentials")
+}
+
+/// `name` is in lower case.
+pub fn file_rule(name: &str) -> Option<Skip> {
+    if LOCK_FILES.contains(&name) {
+        Some(Skip::LockFile)
+    } else if [".min.js", ".min.mjs", ".min.css", ".js.map", ".css.map"].iter().any(|end| name.ends_with(end))
+    {
+        Some(Skip::Minified)
+    } else {
+        BINARY_EXTENSIONS.contains(&extension(name)).then_some(Skip::Binary)
+    }
+}
+
+/// Why a folder is not the user's own work, judged by what it `has` in it.
+pub fn folder_rule(folder: &Path, has: impl Fn(&str) -> bool) -> Option<Skip> {
+    if let Some(proof) = ["CACHEDIR.TAG", "pyvenv.cfg", "conda-meta"].into_iter().find(|name| has(name)) {
+        return Some(Skip::Generated(format!("it has {proof}")));
+    }
+    let git = has(".git").then(|| folder.join(".git")).filter(|git| git.is_file())?;
+    let pointer = std::fs::read_to_string(git).ok()?.replace('\\', "/");
+    let mut parts = pointer.trim_end().rsplit('/');
+    (parts.nth(1) == Some("worktrees")).then_some(Skip::Worktree)
+}
+
+/// Why a file is left out, judged by its bytes.
+pub fn content_rule(path: &str, bytes: &[u8]) -> Option<Skip> {
+    let first_line = bytes.trim_ascii_start().split(|&byte| byte == b'\n').next().unwrap_or_default();
+    if first_line.starts_with(b"-----BEGIN ") && memchr::memmem::find(first_line, b"PRIVATE KEY").is_some() {
+        return Some(Skip::Secret);
+    }
+    let extension = extension(path);
+    let is = |wanted: &&str| extension.eq_ignore_ascii_case(wanted);
+    if !is(&"pdf") && sectio_parse::is_binary(bytes) {
+        return Some(Skip::Binary);
+    }
+    let is_dense =
+        || bytes.len() / (memchr::memchr2_iter(b'\n', b'\r', bytes).count() + 1) > MINIFIED_LINE_BYTES;
+    (["js", "mjs", "cjs", "css"].iter().any(is) && is_dense()).then_some(Skip::Minified)
+}

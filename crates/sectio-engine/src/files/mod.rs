@@ -1,0 +1,23 @@
+//! The workspace's files: which ones count, walking them, and the one door through which they are read.
+
+mod builtin;
+mod filter;
+mod guard;
+mod ignore_files;
+mod load;
+mod measure;
+mod rules;
+mod stamp;
+mod walk;
+
+pub use builtin::content_rule;
+pub use filter::{PathFilter, is_under};
+pub use guard::Located;
+pub(crate) use ignore_files::IgnoreCache;
+pub use load::{MAX_FILE_BYTES, read_bytes};
+pub(crate) use load::{SourceCache, open};
+pub(crate) use rules::{Entry, Rules, parent};
+pub use rules::{Skip, fault_warnings};
+pub use stamp::Stamp;
+pub use walk::{FileEntry, Listing};
+pub(crate) use walk::{Found, walk};

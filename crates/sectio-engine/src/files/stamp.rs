@@ -1,0 +1,46 @@
+//! Tells from metadata alone whether a file may have changed.
+
+use std::fs::Metadata;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+
+const SECOND: i64 = 1_000_000_000;
+
+/// Times are nanoseconds since the epoch.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stamp {
+    pub size: u64,
+    pub modified: i64,
+    /// Unlike `modified`, no program can set this back.
+    pub changed: i64,
+    pub inode: u64,
+}
+
+impl Stamp {
+    pub fn of(metadata: &Metadata) -> Self {
+        let modified = metadata.modified().map_or(0, nanoseconds);
+        #[cfg(unix)]
+        let (changed, inode) = {
+            use std::os::unix::fs::MetadataExt;
+            (metadata.ctime().saturating_mul(SECOND).saturating_add(metadata.ctime_nsec()), metadata.ino())
+        };
+        #[cfg(not(unix))]
+        let (changed, inode) = (modified, 0);
+        Self { size: metadata.len(), modified, changed, inode }
+    }
+
+    /// Whether a write at `now` could fall in the same clock tick and so leave the stamp as it is.
+    pub fn is_racy(&self, now: SystemTime) -> bool {
+        let tick = if self.changed % SECOND == 0 { 3 * SECOND } else { SECOND / 20 };
+        nanoseconds(now).abs_diff(self.changed) < tick.unsigned_abs()
+    }
+
+    pub fn modified_millis(&self) -> i64 {
+        self.modified / 1_000_000
+    }
+}
+
+fn nanoseconds(time: SystemTime) -> i64 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |since| i64::try_from(since.as_nanos()).unwrap_or(i64::MAX))
+}

@@ -1,0 +1,64 @@
+//! `outline`: the map of a folder, a document or a section.
+
+mod document;
+mod fold;
+mod folder;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+pub use document::SectionRow;
+pub use folder::EntryRow;
+
+use crate::{Call, Operation, Reply, Resolved, Rest, Result, Workspace};
+
+/// Map a folder, document or section, with sizes in tokens
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Outline {
+    /// What to map; the whole workspace by default
+    #[arg(id = "ref", value_name = "REF")]
+    pub reference: Option<String>,
+    /// Show this many levels, rather than as many as fit
+    #[arg(long, value_name = "N")]
+    pub depth: Option<usize>,
+    /// Continue a cut list from here
+    #[arg(long, value_name = "N", default_value_t, hide_default_value = true)]
+    pub offset: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Map {
+    #[serde(rename = "ref")]
+    pub reference: String,
+    pub tokens: usize,
+    #[serde(flatten)]
+    pub rows: Rows,
+    #[serde(flatten)]
+    pub rest: Rest,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rows {
+    Sections(Vec<SectionRow>),
+    Entries(Vec<EntryRow>),
+}
+
+impl Operation for Outline {
+    const NAME: &'static str = "outline";
+    const DESCRIPTION: &'static str = "Map a folder, file or section: headings or definitions with lines and token \
+        sizes. Use before opening a large or unknown file, then read path#section.";
+
+    type Data = Map;
+
+    fn run(self, workspace: &Arc<Workspace>, call: &Call) -> Result<Reply<Map>> {
+        let window = fold::Window { offset: self.offset, depth: self.depth.filter(|&depth| depth > 0) };
+        match workspace.resolve(self.reference.as_deref().unwrap_or_default())? {
+            Resolved::Folder(located) => folder::outline(workspace, &located, window, call),
+            Resolved::Text(target) => document::outline(&target, window, call),
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! `read`: the text of refs, and for what does not fit, the refs that give the rest.
+//!
+//! Invariant: the parts and the omitted refs of a reply hold each byte that was asked for exactly once.
+
+mod cut;
+mod piece;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::part::{Part, View};
+use crate::{Call, Operation, Page, Reply, Rest, Result, Target, Workspace};
+
+/// Return sections or documents verbatim
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Read {
+    /// What to read, such as `guide.md#install`, `pool.rs#Pool.acquire` or `guide.md:120-160`
+    #[arg(required = true, value_name = "REF")]
+    pub refs: Vec<String>,
+    /// Leave out subsections
+    #[arg(long)]
+    pub own: bool,
+    /// Add each ancestor's heading and intro
+    #[arg(long)]
+    pub context: bool,
+    /// The source of HTML or a notebook, not its extracted text
+    #[arg(long)]
+    pub raw: bool,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Parts {
+    pub parts: Vec<Part>,
+    #[serde(flatten)]
+    pub rest: Rest,
+}
+
+impl Operation for Read {
+    const NAME: &'static str = "read";
+    const DESCRIPTION: &'static str = "Read just a section, verbatim, instead of a whole file. Refs: doc.md#heading, \
+        a.py#Class.method, a.yaml#/key, file:120 (section at that line), file:10-40, a.pdf#page=3. own: no \
+        subsections. context: add parent intros. raw: HTML source.";
+
+    type Data = Parts;
+
+    fn run(self, workspace: &Arc<Workspace>, call: &Call) -> Result<Reply<Parts>> {
+        let targets = self.refs.iter().map(|reference| workspace.resolve_text(reference));
+        let targets = targets.collect::<Result<Vec<Target>>>()?;
+        let page = Page::new(call, targets.iter().flat_map(|target| target.source.warnings()).collect());
+        let pieces = piece::plan(&self, &targets)?;
+        let (parts, text) = cut::fit(&self, pieces, &page)?;
+        Ok(page.reply(parts, text))
+    }
+}
+
+impl Read {
+    fn view(&self) -> View {
+        if self.raw { View::Raw } else { View::Shown }
+    }
+}

@@ -1,0 +1,77 @@
+//! Where sectio keeps what it stores. Nothing here is created until it is written to.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use etcetera::BaseStrategy;
+use xxhash_rust::xxh3::xxh3_64;
+
+/// The user's folders, shared by all workspaces.
+#[derive(Clone, Debug)]
+pub struct Home {
+    /// Holds one disposable folder for each root.
+    pub cache: PathBuf,
+    /// Holds memory, which is precious.
+    pub data: PathBuf,
+    pub config_file: PathBuf,
+}
+
+impl Home {
+    pub fn within(folder: &Path) -> Self {
+        let folder = real_path(folder);
+        Self {
+            cache: folder.join("index"),
+            data: folder.join("memory"),
+            config_file: folder.join("config.toml"),
+        }
+    }
+
+    /// `None` for a user without a home folder.
+    pub fn of_user() -> Option<Self> {
+        let base = etcetera::base_strategy::choose_native_strategy().ok()?;
+        Some(Self {
+            cache: real_path(&base.cache_dir().join("sectio")),
+            data: real_path(&base.data_dir().join("sectio")),
+            config_file: real_path(&base.config_dir().join("sectio")).join("config.toml"),
+        })
+    }
+}
+
+/// A folder name that people can recognize and that no other path shares.
+pub fn folder_name(path: &Path) -> String {
+    let named = if path.ends_with(".git") { path.parent().unwrap_or(path) } else { path };
+    let name = named.file_name().unwrap_or_default().to_string_lossy();
+    let readable: String = name.chars().filter(char::is_ascii_alphanumeric).take(24).collect();
+    format!("{readable}-{:016x}", xxh3_64(path.as_os_str().as_encoded_bytes()))
+}
+
+/// Creates a folder and its parents so that only the user can enter them.
+pub fn create_private(folder: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
+}
+
+/// An absolute path with the symlinks resolved in as much of it as exists.
+pub fn real_path(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let resolved = path.ancestors().find_map(|existing| {
+        let mut real = existing.canonicalize().ok()?;
+        real.extend(path.strip_prefix(existing).ok()?);
+        Some(real)
+    });
+    resolved.unwrap_or(path)
+}
+
+/// The folder that all worktrees of the repository around `root` share.
+pub fn git_common_folder(root: &Path) -> Option<PathBuf> {
+    let top = root.ancestors().find(|folder| folder.join(".git").exists())?;
+    let pointer = |file: PathBuf| file.is_file().then(|| fs::read_to_string(file).ok()).flatten();
+    let own = match pointer(top.join(".git")) {
+        Some(text) => top.join(text.strip_prefix("gitdir:")?.trim()),
+        None => top.join(".git"),
+    };
+    let common = pointer(own.join("commondir")).map_or(own.clone(), |text| own.join(text.trim()));
+    common.canonicalize().ok()
+}

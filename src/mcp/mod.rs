@@ -1,0 +1,65 @@
+//! The MCP server. A [`Service`] says what the tools are; `server` speaks the protocol for any of them.
+
+mod arguments;
+mod native;
+mod server;
+pub mod stdio;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use sectio_engine::{Budget, Effect, Error, Result, error, ops};
+
+pub use native::Native;
+pub use server::{Arguments, Server, Service};
+
+use crate::cli::Globals;
+
+/// Offer the operations as MCP tools
+#[derive(clap::Args)]
+pub struct Serve {
+    /// Drop every tool that writes
+    #[arg(long)]
+    read_only: bool,
+    /// Offer only these tools
+    #[arg(long, value_delimiter = ',', value_name = "A,B")]
+    tools: Vec<String>,
+    /// Add the `run` tool, which executes commands
+    #[arg(long)]
+    allow_run: bool,
+}
+
+impl Serve {
+    pub fn run(self, globals: &Globals) -> Result<ExitCode> {
+        let workspace = globals.workspace()?;
+        let budget = globals.budget(&workspace)?;
+        let tools = self.offered(self.allow_run || workspace.user_config().allow_run)?;
+        let budget = if budget == Budget::UNLIMITED { Budget::default() } else { budget };
+        stdio::serve(Arc::new(Native { workspace, tools, budget }))
+    }
+
+    fn offered(&self, allow_run: bool) -> Result<Vec<sectio_engine::Tool>> {
+        let allowed = |tool: &&sectio_engine::Tool| match tool.effect {
+            Effect::Reads => true,
+            Effect::Runs => allow_run && !self.read_only,
+            _ => !self.read_only,
+        };
+        for name in &self.tools {
+            let Some(tool) = ops::TOOLS.iter().find(|tool| tool.name == name) else {
+                let nearest = error::nearest(name, ops::TOOLS.iter().map(|tool| tool.name), 1).concat();
+                return Err(Error::invalid(
+                    format!("no tool `{name}`"),
+                    format!("the nearest is `{nearest}`"),
+                ));
+            };
+            if !allowed(&tool) {
+                let hint = if self.read_only { "drop --read-only" } else { "add --allow-run" };
+                return Err(Error::invalid(format!("`{name}` is not allowed with these flags"), hint));
+            }
+        }
+        let picked = |tool: &&sectio_engine::Tool| {
+            self.tools.is_empty() || self.tools.iter().any(|name| name == tool.name)
+        };
+        Ok(ops::TOOLS.iter().filter(allowed).filter(picked).copied().collect())
+    }
+}

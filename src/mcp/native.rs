@@ -1,0 +1,67 @@
+//! The engine's operations as MCP tools.
+
+use std::sync::Arc;
+
+use rmcp::model::{CallToolResult, ContentBlock, MetaObject, ToolAnnotations};
+use sectio_engine::{Budget, Call, Effect, Result, Tool, Workspace};
+
+use super::{Arguments, Service, arguments};
+
+const INSTRUCTIONS: &str = "sectio returns only the section you need, so prefer it to opening whole files or \
+    plain grep. Have a question: compose. Looking for a place: search, then read its ref. Large or unknown file: \
+    outline first. A ref is a path plus #section or :lines; a row that starts with # or : goes after the path \
+    above it. Replies fit `budget` tokens (default 2000) and say how to continue when cut.";
+
+pub struct Native {
+    pub workspace: Arc<Workspace>,
+    pub tools: Vec<Tool>,
+    /// For a call that gives none.
+    pub budget: Budget,
+}
+
+impl Native {
+    fn answer(&self, tool: &Tool, arguments: Arguments, call: &mut Call) -> Result<String> {
+        call.budget = self.budget;
+        let matches = arguments::parse(tool, arguments, call)?;
+        Ok(tool.run(&matches, &self.workspace, call)?.whole_text())
+    }
+}
+
+impl Service for Native {
+    fn name(&self) -> &str {
+        "sectio"
+    }
+
+    fn instructions(&self) -> Option<String> {
+        Some(INSTRUCTIONS.into())
+    }
+
+    fn tools(&self) -> Vec<rmcp::model::Tool> {
+        self.tools.iter().map(describe).collect()
+    }
+
+    fn call(&self, name: &str, arguments: Arguments, mut call: Call) -> Option<CallToolResult> {
+        let tool = self.tools.iter().find(|tool| tool.name == name)?;
+        Some(match self.answer(tool, arguments, &mut call) {
+            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(error.text(call.budget))]),
+        })
+    }
+}
+
+fn describe(tool: &Tool) -> rmcp::model::Tool {
+    // Only what differs from the protocol's defaults, which are those of `run`.
+    let annotations = match tool.effect {
+        Effect::Reads => ToolAnnotations::new().read_only(true),
+        Effect::Remembers => ToolAnnotations::new().destructive(false).open_world(false),
+        Effect::Fetches => ToolAnnotations::new().destructive(false),
+        Effect::Edits => ToolAnnotations::new().open_world(false),
+        Effect::Runs => ToolAnnotations::new().destructive(true),
+    };
+    let described = rmcp::model::Tool::new(tool.name, tool.description, arguments::schema(tool));
+    // Claude Code otherwise hides a tool until the model searches for it.
+    let mut meta = MetaObject::new();
+    meta.insert("anthropic/alwaysLoad".into(), true.into());
+    let is_main = ["search", "compose", "outline", "read", "grep", "edit"].contains(&tool.name);
+    if is_main { described.with_meta(meta) } else { described }.with_annotations(annotations)
+}

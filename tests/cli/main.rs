@@ -1,0 +1,6 @@
+//! The real binary in scratch workspaces. One test binary, since linking is slow: add modules here.
+
+mod basics;
+mod client;
+mod mcp;
+mod project;
