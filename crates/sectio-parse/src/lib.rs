@@ -15,6 +15,7 @@ mod invariants;
 mod limits;
 mod lines;
 mod pack;
+#[cfg(feature = "pdf")]
 pub mod pdf;
 #[cfg(test)]
 mod testing;

@@ -9,6 +9,8 @@ mod markdown;
 mod notebook;
 mod org;
 mod plain;
+#[cfg(test)]
+mod properties;
 mod rst;
 mod table;
 mod underline;
