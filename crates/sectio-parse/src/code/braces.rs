@@ -5,18 +5,17 @@ use crate::Lines;
 const TAB_WIDTH: usize = 8;
 const MAX_INDENT_BYTES: usize = 256;
 
-/// Of the offsets of all braces, in order, those that are left over. It is empty if they balance.
-pub(super) fn unpaired(text: &str, braces: impl Iterator<Item = usize> + Clone) -> Vec<usize> {
-    let opens = |offset: usize| text.as_bytes().get(offset) == Some(&b'{');
-    let mut steps = braces.clone().map(|offset| if opens(offset) { 1 } else { -1 });
+/// Takes the offset of each brace in order, and whether it opens. Gives those that are left over.
+pub(super) fn unpaired(text: &str, braces: impl Iterator<Item = (usize, bool)> + Clone) -> Vec<usize> {
+    let mut steps = braces.clone().map(|(_, opens)| if opens { 1 } else { -1 });
     if steps.try_fold(0, usize::checked_add_signed) == Some(0) {
         return Vec::new();
     }
     let lines = Lines::new(text);
     let (mut open, mut odd) = (Vec::<(usize, usize)>::new(), Vec::new());
-    for offset in braces {
+    for (offset, opens) in braces {
         let own = indentation(&text[lines.start(lines.at(offset))..]);
-        if opens(offset) {
+        if opens {
             open.push((offset, own));
             continue;
         }
@@ -37,7 +36,7 @@ pub(super) fn unpaired(text: &str, braces: impl Iterator<Item = usize> + Clone) 
     odd
 }
 
-fn indentation(line: &str) -> usize {
+pub(super) fn indentation(line: &str) -> usize {
     let blanks = line.bytes().take(MAX_INDENT_BYTES).take_while(|byte| matches!(byte, b' ' | b'\t'));
     blanks.map(|byte| if byte == b'\t' { TAB_WIDTH } else { 1 }).sum()
 }

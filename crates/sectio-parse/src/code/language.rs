@@ -24,8 +24,13 @@ pub(crate) struct Language {
     pub(super) rules: &'static [Rule],
     /// Kinds of node that are searched for definitions but are none themselves.
     pub(super) containers: Words,
+    /// Functions without a name. A long one, which may wrap a whole module, is a container; a short
+    /// one is searched only for functions and classes.
+    pub(super) closures: Words,
     /// Containers that count as part of the definition in them, if they hold only one.
     pub(super) wrappers: Words,
+    /// Keywords that `end` closes.
+    pub(super) block_keywords: Words,
     /// Nodes that belong to the definition after them, besides comments.
     pub(super) attributes: &'static [(&'static str, Path)],
     /// A kind of node, and the path to the modules it imports.
@@ -53,7 +58,9 @@ impl Language {
             interpreters: &[],
             rules: &[],
             containers: &[],
+            closures: &[],
             wrappers: &[],
+            block_keywords: &[],
             attributes: &[],
             imports: &[],
             calls: &[],

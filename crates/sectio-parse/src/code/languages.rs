@@ -180,7 +180,7 @@ pub(super) static TSX: Language =
 const fn js(name: &'static str, grammar: tree_sitter_language::LanguageFn) -> Language {
     Language {
         rules: JS_RULES,
-        // From `call_expression` on, these lead into a function that wraps a whole module.
+        // From `call_expression` on, these lead to closures.
         containers: &[
             "statement_block",
             "if_statement",
@@ -190,9 +190,8 @@ const fn js(name: &'static str, grammar: tree_sitter_language::LanguageFn) -> La
             "arguments",
             "parenthesized_expression",
             "unary_expression",
-            "function_expression",
-            "arrow_function",
         ],
+        closures: &["function_expression", "arrow_function"],
         wrappers: &[
             "export_statement",
             "lexical_declaration",
@@ -401,6 +400,7 @@ static RUBY: Language = Language {
     ],
     // For `private def`.
     wrappers: &["call", "argument_list"],
+    block_keywords: &["def", "class", "module", "begin", "case", "do", "if", "unless", "while", "until"],
     attributes: &[("call", "?block/method=sig")],
     imports: &[("call", "?method=require,require_relative,load/arguments/^:string")],
     calls: &[("call", "method")],
@@ -524,6 +524,7 @@ static LUA: Language = Language {
         "table_constructor",
     ],
     wrappers: &["variable_declaration"],
+    block_keywords: &["function", "do", "if"],
     imports: &[("function_call", "?name=require/arguments/^:string")],
     calls: &[("function_call", "name")],
     ..Language::new("lua", tree_sitter_lua::LANGUAGE)
@@ -553,6 +554,7 @@ static ELIXIR: Language = Language {
         elixir(scope("call", "test"), "?:do_block/target=describe,test,property"),
     ],
     containers: &["call", "do_block", "else_block"],
+    block_keywords: &["do", "fn"],
     attributes: &[("unary_operator", "operand/target=doc,spec,impl,tag,deprecated,since")],
     imports: &[("call", "?target=alias,import,require,use/:arguments/^")],
     calls: &[(

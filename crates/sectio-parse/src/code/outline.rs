@@ -109,6 +109,14 @@ impl<'t> Walk<'t> {
                 self.definitions.push(definition);
             } else if wraps || node.is_error() || language.containers.contains(&kind) {
                 self.pending.push(Pending { node, wrapper: wraps.then_some(outer), scope: scope.clone() });
+            } else if language.closures.contains(&kind) {
+                let in_function =
+                    scope.in_function || line_count(node, self.unit.text) <= LONG_FUNCTION_LINES;
+                self.pending.push(Pending {
+                    node,
+                    wrapper: None,
+                    scope: Scope { in_function, ..scope.clone() },
+                });
             }
         }
         // A wrapper of several definitions belongs to none of them.

@@ -8,22 +8,34 @@ use tree_sitter::Node;
 use super::shape::is_comment;
 use super::syntax::Unit;
 use super::{braces, outline};
+use crate::Lines;
 use crate::tree::Structure;
+
+/// With more odd brackets than this, the text is not half-written code.
+const MAX_MENDS: usize = 16;
 
 /// An outline, and the offset of the first syntax error.
 type Reading = (Structure, Option<usize>);
 
-/// The reading with the most definitions: as it is, without odd braces, or in pieces.
+/// The reading with the most definitions: as it is, with its brackets mended, or in pieces.
 pub(super) fn outline(unit: &Unit) -> Reading {
     let mut best = read(unit);
-    if best.1.is_some() {
-        for (found, error) in [without_odd_braces(unit), in_pieces(unit)].into_iter().flatten() {
-            if found.drafts.len() > best.0.drafts.len() {
-                best = (found, error.or(best.1));
-            }
+    if best.1.is_none() {
+        return best;
+    }
+    let mended = odd_brackets(unit).into_iter().filter_map(|odd| {
+        let error = unit.offset + odd.first()?;
+        Some((read(&unit.mended(&mend(unit.text, &odd))?).0, Some(error)))
+    });
+    for (found, error) in mended {
+        if found.drafts.len() >= best.0.drafts.len() {
+            best = (found, error);
         }
     }
-    best
+    match in_pieces(unit) {
+        Some((found, error)) if found.drafts.len() > best.0.drafts.len() => (found, error.or(best.1)),
+        _ => best,
+    }
 }
 
 fn read(unit: &Unit) -> Reading {
@@ -32,12 +44,52 @@ fn read(unit: &Unit) -> Reading {
     (found, unit.errors().next())
 }
 
-fn without_odd_braces(unit: &Unit) -> Option<Reading> {
-    let all: Vec<_> =
-        unit.brackets().filter(|(_, bracket)| b"{}".contains(bracket)).map(|(at, _)| at).collect();
-    let odd = braces::unpaired(unit.text, all.into_iter());
-    let error = unit.offset + odd.first()?;
-    Some((read(&unit.without(&odd)?).0, Some(error)))
+/// The offsets of those without a partner. An error garbles the tokens after it, so each sort stands alone.
+fn odd_brackets(unit: &Unit) -> [Vec<usize>; 3] {
+    let marks: Vec<_> = unit.marks().collect();
+    // `opens` gives nothing for a mark that is not of the sort.
+    let odd = |opens: &dyn Fn(usize, &str) -> Option<bool>| {
+        braces::unpaired(unit.text, marks.iter().filter_map(|&(at, mark)| Some((at, opens(at, mark)?))))
+    };
+    // An opener may be part of a token, as in `${`.
+    let brackets = |open: char, close: char| {
+        // If the text balances, the grammar has misread valid code.
+        if unit.text.matches(open).count() == unit.text.matches(close).count() {
+            return Vec::new();
+        }
+        odd(&|_, mark| mark.contains([open, close]).then(|| mark.contains(open)))
+    };
+    let keywords = odd(&|at, mark| {
+        let is_modifier = matches!(mark, "if" | "unless" | "while" | "until")
+            && !unit.text[..at].trim_end_matches([' ', '\t']).ends_with(['\n', '=', '(']);
+        let block_keywords = unit.language.block_keywords;
+        let opens = block_keywords.contains(&mark) && !is_modifier;
+        (opens || mark == "end" && !block_keywords.is_empty()).then_some(opens)
+    });
+    [keywords, brackets('{', '}'), brackets('(', ')')]
+}
+
+/// Closes each odd `{` where the indentation ends its block, and blanks the lines of the others.
+fn mend(text: &str, odd: &[usize]) -> Vec<u8> {
+    let (lines, mut copy) = (Lines::new(text), text.as_bytes().to_vec());
+    for &offset in odd.iter().take(MAX_MENDS) {
+        let number = lines.at(offset);
+        let (start, end) = (lines.start(number), lines.end(number));
+        if copy[offset] != b'{' {
+            copy[start..end].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+            continue;
+        }
+        let own = braces::indentation(&text[start..]);
+        let block = text[end..]
+            .split_inclusive('\n')
+            .take_while(|line| line.trim().is_empty() || braces::indentation(line) > own);
+        let after = &text[end + block.map(str::len).sum::<usize>()..];
+        let next = text.len() - after.trim_start().len();
+        if let Some(blank) = copy[..next].last_mut().filter(|byte| byte.is_ascii_whitespace()) {
+            *blank = b'}';
+        }
+    }
+    copy
 }
 
 fn in_pieces(unit: &Unit) -> Option<Reading> {

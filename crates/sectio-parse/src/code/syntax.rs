@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use super::Language;
-use super::path::descendants;
+use super::path::{descendants, text_of};
 
 /// A syntax tree takes up to a hundred times the memory of its text.
 const MAX_BYTES: usize = 4 << 20;
@@ -64,20 +64,16 @@ impl<'a> Unit<'a> {
         Ok(Self { language, text, offset, tree })
     }
 
-    /// Parses it again as if the bytes at these offsets were blank.
-    pub fn without(&self, offsets: &[usize]) -> Option<Self> {
-        let mut source = self.text.as_bytes().to_vec();
-        offsets.iter().for_each(|&offset| source[offset] = b' ');
-        Some(Self { tree: run(self.language, &source)?, ..*self })
+    /// The same text with the tree of a mended copy, which has the same length.
+    pub fn mended(&self, copy: &[u8]) -> Option<Self> {
+        Some(Self { tree: run(self.language, copy)?, ..*self })
     }
 
-    /// The offset in the text of each bracket that is code, with the bracket.
-    pub fn brackets(&self) -> impl Iterator<Item = (usize, u8)> {
-        let tokens = descendants(self.tree.root_node(), |_| true).filter(|node| !node.is_named());
-        // An opening bracket may be the end of a token such as `${`.
-        let ends = tokens.filter(|token| token.child_count() == 0).flat_map(|token| token.byte_range());
-        ends.filter_map(|at| Some((at, *self.text.as_bytes().get(at)?)))
-            .filter(|(_, byte)| b"{}()[]".contains(byte))
+    /// Each keyword and punctuation mark, with its offset in the text.
+    pub fn marks(&self) -> impl Iterator<Item = (usize, &'a str)> {
+        let tokens = descendants(self.tree.root_node(), |_| true)
+            .filter(|node| !node.is_named() && node.child_count() == 0);
+        tokens.map(|token| (token.start_byte(), text_of(token, self.text)))
     }
 
     /// One error can swallow others, so their number alone may not grow with a new one.
@@ -85,9 +81,9 @@ impl<'a> Unit<'a> {
         if !self.tree.root_node().has_error() {
             return 0;
         }
-        let brackets: Vec<_> = self.brackets().map(|(_, bracket)| bracket).collect();
-        let count = |bracket| memchr::memchr_iter(bracket, &brackets).count();
-        [b"{}", b"()", b"[]"].iter().map(|pair| count(pair[0]).abs_diff(count(pair[1]))).sum()
+        let marks: String = self.marks().map(|(_, mark)| mark).collect();
+        let count = |bracket| marks.matches(bracket).count();
+        [('{', '}'), ('(', ')'), ('[', ']')].iter().map(|pair| count(pair.0).abs_diff(count(pair.1))).sum()
     }
 
     /// The offset in the file of each place that the grammar rejects.

@@ -77,7 +77,7 @@ fn the_table_names_only_kinds_that_its_grammars_have() {
         let Some(grammar) = language.grammar.map(tree_sitter::Language::new) else { continue };
         let pairs = language.attributes.iter().chain(language.imports).chain(language.calls).map(|row| row.0);
         let kinds = language.rules.iter().map(|rule| rule.kind).chain(pairs);
-        let kinds = kinds.chain(language.containers.iter().chain(language.wrappers).copied());
+        let kinds = kinds.chain([language.containers, language.closures, language.wrappers].concat());
         let unknown: Vec<_> = kinds.filter(|kind| grammar.id_for_node_kind(kind, true) == 0).collect();
         // These share their rules, of which each grammar knows a part.
         if !["javascript", "typescript", "tsx"].contains(&language.name) {
@@ -111,6 +111,8 @@ fn definitions_after_an_unclosed_bracket_are_found() {
         ("a.go", "package p\n\nfunc a() {\n\tif x {\n}\n\nfunc b() {\n}\n\nfunc c() {\n}\n"),
         ("a.ts", "function a() {\n  if (x) {\n}\n\nfunction b() {\n}\n\nfunction c() {\n}\n"),
         ("a.rb", "def a\n  if x\nend\n\ndef b\nend\n\ndef c\nend\n"),
+        ("a.rb", "class A\n  def a\n    if x\n  end\n\n  def b\n  end\n\n  def c\n  end\nend\n"),
+        ("A.kt", "class A {\n  fun a() {\n    x = f(1,\n  }\n\n  fun b() {\n  }\n\n  fun c() {\n  }\n}\n"),
         ("a.c", "void a() {\n  if (x) {\n}\n\nvoid b() {\n}\n\nvoid c() {\n}\n"),
         ("a.c", "void a() {\n  x();\n  }\n}\n\nvoid b() {\n}\n\nvoid c() {\n}\n"),
         ("a.c", "void a() {\n  x();\n\nvoid b() {\n}\n\nvoid c() {\n}\n"),
@@ -129,6 +131,19 @@ fn definitions_after_an_unclosed_bracket_are_found() {
         assert!(found.ends_with("b c"), "{name}: {found}");
         assert!(document.warnings[0].starts_with("syntax error at line"), "{name}");
     }
+}
+
+#[test]
+fn an_unclosed_block_ends_with_its_indentation() {
+    check(
+        "a.rs",
+        "impl A {\n    fn a() {\n    }\n\n/// B.\nstruct B;\n",
+        expect![[r#"
+        1-3 impl A #A
+          2-3 a #A.a
+        5-6 B #B
+    "#]],
+    );
 }
 
 #[test]

@@ -36,7 +36,10 @@ export const handlers = {
 };
 
 (function () {
-  function inModule() {}
+  function inModule() {
+  }
+  const notTopLevel = {
+  };
 })();
 
 describe("Pool: a #1 case", () => {

@@ -94,8 +94,14 @@ pub(super) fn read(text: &str) -> Result<Source, Limit> {
     }
     let mut source = lexer.source;
     let is_brace = |token: &&Token| matches!(token.kind, Kind::Mark(b'{' | b'}'));
-    let unpaired =
-        braces::unpaired(text, source.tokens.iter().filter(is_brace).map(|token| token.span().start));
+    let unpaired = braces::unpaired(
+        text,
+        source
+            .tokens
+            .iter()
+            .filter(is_brace)
+            .map(|token| (token.span().start, token.kind == Kind::Mark(b'{'))),
+    );
     for &offset in &unpaired {
         let index = source.tokens.partition_point(|token| token.span().start < offset);
         source.tokens[index].kind = Kind::Mark(b';');
@@ -246,12 +252,11 @@ impl Lexer<'_> {
             };
         }
         let (depth, tokens) = (self.depth, self.source.tokens.len());
+        let is_notable = continued || self.text.get(operand.end) == Some(&b'(');
         match &self.text[keyword] {
-            b"define" if continued || self.text.get(operand.end) == Some(&b'(') => {
-                if self.is_reading() && !operand.is_empty() {
-                    let span = start..self.text[..end].trim_ascii_end().len();
-                    self.source.macros.push(Macro { span, name: operand });
-                }
+            b"define" if is_notable && self.is_reading() && !operand.is_empty() => {
+                let span = start..self.text[..end].trim_ascii_end().len();
+                self.source.macros.push(Macro { span, name: operand });
             }
             b"if" | b"ifdef" | b"ifndef" => {
                 let is_zero =
