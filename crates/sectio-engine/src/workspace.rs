@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::config::{self, Config, PROJECT_FILE, Scope};
 use crate::files::{IgnoreCache, SourceCache};
+use crate::memory::Memory;
 use crate::state::{self, Home};
 use crate::{Code, Error, Result};
 
@@ -41,6 +42,7 @@ pub struct Workspace {
     /// The current folder, when the root was found by walking up from it.
     pub(crate) start: Option<PathBuf>,
     home: Option<Home>,
+    memory: Memory,
     user_config: Config,
     variables: Vec<(String, String)>,
     pub(crate) ignore_files: IgnoreCache,
@@ -77,6 +79,7 @@ impl Workspace {
         })?;
         let root = if named.is_some() { start.clone() } else { find_root(&start).to_owned() };
         Ok(Arc::new(Self {
+            memory: Memory::of(home.as_ref(), &root),
             start: (start != root).then_some(start),
             root,
             named: named.is_some(),
@@ -95,6 +98,10 @@ impl Workspace {
 
     pub fn home(&self) -> Option<&Home> {
         self.home.as_ref()
+    }
+
+    pub fn memory(&self) -> &Memory {
+        &self.memory
     }
 
     /// This root's disposable folder, which may not exist or be writable.
@@ -136,7 +143,7 @@ fn find_root(start: &Path) -> &Path {
     start.ancestors().find(marked).filter(|folder| !is_too_wide(folder)).unwrap_or(start)
 }
 
-fn is_too_wide(folder: &Path) -> bool {
+pub(crate) fn is_too_wide(folder: &Path) -> bool {
     folder.parent().is_none() || std::env::home_dir().is_some_and(|home| state::real_path(&home) == folder)
 }
 

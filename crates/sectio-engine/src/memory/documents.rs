@@ -1,0 +1,165 @@
+//! The rows of stored documents. Callers redact text before it gets here.
+
+use clap::ValueEnum;
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
+use rusqlite::{Connection, OptionalExtension, Row, params};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Outcome;
+use crate::{Kind, since};
+
+const COLUMNS: &str = "name, kind, extension, title, session, created, modified, details";
+
+/// All about a stored document but its text. Times are milliseconds since the epoch.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    #[serde(rename = "ref")]
+    pub name: String,
+    pub kind: Kind,
+    /// Picks the parser, as a file's would: `md`, `html`.
+    pub extension: String,
+    pub title: String,
+    /// The server connection that made it.
+    pub session: Option<String>,
+    pub created: i64,
+    pub modified: i64,
+    /// What only its kind has. The string under `label` is shown wherever its text is.
+    #[serde(default)]
+    pub details: Map<String, Value>,
+}
+
+impl Record {
+    /// Markdown that is made now.
+    pub fn new(name: String, kind: Kind, title: String, session: Option<String>) -> Self {
+        let now = since::now();
+        Self {
+            name,
+            kind,
+            extension: "md".into(),
+            title,
+            session,
+            created: now,
+            modified: now,
+            details: Map::new(),
+        }
+    }
+
+    pub fn detail(&self, key: &str) -> Option<&str> {
+        self.details.get(key)?.as_str()
+    }
+
+    fn from_row(row: &Row) -> rusqlite::Result<Self> {
+        Ok(Self {
+            name: row.get(0)?,
+            kind: row.get(1)?,
+            extension: row.get(2)?,
+            title: row.get(3)?,
+            session: row.get(4)?,
+            created: row.get(5)?,
+            modified: row.get(6)?,
+            details: serde_json::from_str(&row.get::<_, String>(7)?).unwrap_or_default(),
+        })
+    }
+}
+
+impl FromSql for Kind {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        let name = value.as_str()?;
+        let kinds = Self::value_variants().iter().copied();
+        kinds
+            .into_iter()
+            .find(|&kind| kind.is_stored() && kind_name(kind) == name)
+            .ok_or(FromSqlError::InvalidType)
+    }
+}
+
+pub fn kind_name(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Note => "note",
+        Kind::Web => "web",
+        Kind::Run => "run",
+        Kind::Summary => "summary",
+        Kind::Doc | Kind::Code | Kind::Config => "file",
+    }
+}
+
+/// An unused ref such as `note:k3f9x2`.
+pub fn new_name(connection: &Connection, kind: Kind) -> Outcome<String> {
+    const SYMBOLS: &[u8] = b"abcdefghjkmnpqrstvwxyz0123456789";
+    loop {
+        // A letter comes first, or the id could be taken for a line number.
+        let symbol = |place: usize| char::from(SYMBOLS[fastrand::usize(..if place == 0 { 22 } else { 32 })]);
+        let name = format!("{}:{}", kind_name(kind), (0..6).map(symbol).collect::<String>());
+        if record(connection, &name)?.is_none() {
+            return Ok(name);
+        }
+    }
+}
+
+/// Adds a document, or replaces the one of that name. Its edges stay.
+pub fn put(connection: &Connection, record: &Record, text: &str) -> Outcome<()> {
+    let Record { name, kind, extension, title, session, created, modified, details } = record;
+    let (size, hash) = (text.len() as i64, xxh3_64(text.as_bytes()).cast_signed());
+    connection.execute(
+        &format!(
+            "INSERT INTO documents ({COLUMNS}, size, hash) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+             ON CONFLICT DO UPDATE SET ({COLUMNS}, size, hash) = (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)"
+        ),
+        params![
+            name,
+            kind_name(*kind),
+            extension,
+            title,
+            session,
+            created,
+            modified,
+            Value::Object(details.clone()).to_string(),
+            size,
+            hash
+        ],
+    )?;
+    connection.execute("INSERT OR REPLACE INTO texts VALUES (?1, ?2)", params![name, text])?;
+    Ok(())
+}
+
+/// Gives a note new text. `false` means that there is no such note.
+pub fn replace_note(connection: &Connection, name: &str, text: &str) -> Outcome<bool> {
+    let Some(note) = record(connection, name)?.filter(|record| record.kind == Kind::Note) else {
+        return Ok(false);
+    };
+    let modified = since::now().max(note.modified + 1);
+    put(connection, &Record { title: title_of(text), modified, ..note }, text)?;
+    Ok(true)
+}
+
+/// The first line of a note, without its heading marks.
+pub fn title_of(text: &str) -> String {
+    let first = text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
+    let heading = first.trim_start_matches('#').strip_prefix(' ');
+    crate::reply::excerpt(heading.unwrap_or(first).trim(), 0, 80)
+}
+
+pub fn record(connection: &Connection, name: &str) -> Outcome<Option<Record>> {
+    let mut statement =
+        connection.prepare_cached(&format!("SELECT {COLUMNS} FROM documents WHERE name = ?1"))?;
+    Ok(statement.query_row([name], Record::from_row).optional()?)
+}
+
+/// Oldest first.
+pub fn records(connection: &Connection) -> Outcome<Vec<Record>> {
+    let mut statement =
+        connection.prepare(&format!("SELECT {COLUMNS} FROM documents ORDER BY created, name"))?;
+    Ok(statement.query_map([], Record::from_row)?.collect::<Result<_, _>>()?)
+}
+
+pub fn text(connection: &Connection, name: &str) -> Outcome<Option<String>> {
+    let mut statement = connection.prepare_cached("SELECT text FROM texts WHERE name = ?1")?;
+    Ok(statement.query_row([name], |row| row.get(0)).optional()?)
+}
+
+/// Removes a document with its text and its edges. `false` means that there was none.
+pub fn remove(connection: &Connection, name: &str) -> Outcome<bool> {
+    Ok(connection.execute("DELETE FROM documents WHERE name = ?1", [name])? > 0)
+}

@@ -1,0 +1,119 @@
+//! Edges from a stored document to the text that it is about or was derived from.
+
+use rusqlite::{Connection, Row, params};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{Memory, Outcome};
+use crate::Target;
+
+const COLUMNS: &str = "source, position, kind, path, suffix, hash, lines, landmark";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EdgeKind {
+    About,
+    /// A summary is listed and shown only while all the text that it was derived from is unchanged.
+    DerivedFrom,
+}
+
+impl EdgeKind {
+    fn name(self) -> &'static str {
+        if self == Self::About { "about" } else { "derived_from" }
+    }
+}
+
+/// Where some text was, and enough to recognize it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pin {
+    /// As [`Memory::shared_path`] gives it.
+    pub path: String,
+    pub suffix: String,
+    /// Empty for a folder.
+    pub hash: String,
+    pub lines: i64,
+    /// The hash of its longest line, which finds it again without parsing.
+    pub landmark: String,
+}
+
+impl Pin {
+    pub fn of(memory: &Memory, target: &Target) -> Self {
+        let source = &target.source;
+        let suffix = match (target.section, target.picked) {
+            (Some(index), _) => source.section_suffix(index),
+            (None, crate::Picked::Document) => String::new(),
+            (None, _) => source.span_suffix(&target.span),
+        };
+        let text = source.document.text[target.span.clone()].trim_end();
+        let longest = text.lines().map(str::trim).max_by_key(|line| line.len()).unwrap_or_default();
+        Self {
+            path: memory.shared_path(&source.path),
+            suffix,
+            hash: fingerprint(text),
+            lines: text.lines().count() as i64,
+            landmark: fingerprint(longest),
+        }
+    }
+}
+
+/// Ignores line endings and blank lines at the end, which change when text only moves.
+pub fn fingerprint(text: &str) -> String {
+    let text = text.trim_end();
+    let hash = if text.contains('\r') {
+        xxh3_64(text.replace("\r\n", "\n").as_bytes())
+    } else {
+        xxh3_64(text.as_bytes())
+    };
+    format!("{hash:016x}")
+}
+
+#[derive(Clone, Debug)]
+pub struct Edge {
+    /// The stored document's ref.
+    pub source: String,
+    pub position: i64,
+    pub kind: EdgeKind,
+    pub pin: Pin,
+}
+
+impl Edge {
+    fn from_row(row: &Row) -> rusqlite::Result<Self> {
+        let is_about = row.get::<_, String>(2)? == EdgeKind::About.name();
+        Ok(Self {
+            source: row.get(0)?,
+            position: row.get(1)?,
+            kind: if is_about { EdgeKind::About } else { EdgeKind::DerivedFrom },
+            pin: Pin {
+                path: row.get(3)?,
+                suffix: row.get(4)?,
+                hash: row.get(5)?,
+                lines: row.get(6)?,
+                landmark: row.get(7)?,
+            },
+        })
+    }
+}
+
+/// Replaces all the edges of a stored document.
+pub fn set(connection: &Connection, source: &str, kind: EdgeKind, pins: &[Pin]) -> Outcome<()> {
+    connection.execute("DELETE FROM edges WHERE source = ?1", [source])?;
+    let mut insert =
+        connection.prepare(&format!("INSERT INTO edges ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"))?;
+    for (position, Pin { path, suffix, hash, lines, landmark }) in (0_i64..).zip(pins) {
+        insert.execute(params![source, position, kind.name(), path, suffix, hash, lines, landmark])?;
+    }
+    Ok(())
+}
+
+pub fn from(connection: &Connection, source: &str) -> Outcome<Vec<Edge>> {
+    select(connection, "source", source)
+}
+
+pub fn of_kind(connection: &Connection, kind: EdgeKind) -> Outcome<Vec<Edge>> {
+    select(connection, "kind", kind.name())
+}
+
+fn select(connection: &Connection, column: &str, value: &str) -> Outcome<Vec<Edge>> {
+    let sql = format!("SELECT {COLUMNS} FROM edges WHERE {column} = ?1 ORDER BY source, position");
+    Ok(connection.prepare_cached(&sql)?.query_map([value], Edge::from_row)?.collect::<Result<_, _>>()?)
+}

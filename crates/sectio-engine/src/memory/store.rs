@@ -1,0 +1,311 @@
+//! Opens the database and runs transactions on it.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
+use rusqlite::{Connection, ErrorCode, OpenFlags};
+
+use super::schema;
+use crate::files::Stamp;
+use crate::state::{self, Home};
+use crate::workspace::lock;
+use crate::{Code, Error, Result};
+
+const FILE: &str = "memory.db";
+/// Writers take turns, and each turn is milliseconds. Only a suspended process holds out this long.
+const PATIENCE: Duration = Duration::from_secs(120);
+/// The first process to open the database reads all of the log, so it is kept short.
+const MAX_LOG_BYTES: u64 = 1 << 20;
+
+/// Why a transaction was given up. `?` makes one from either error.
+#[derive(Debug)]
+pub enum Abort {
+    Database(rusqlite::Error),
+    Refused(Error),
+}
+
+pub type Outcome<T> = std::result::Result<T, Abort>;
+
+impl From<rusqlite::Error> for Abort {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Database(error)
+    }
+}
+
+impl From<Error> for Abort {
+    fn from(error: Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+pub struct Memory {
+    /// `None` for a user without a home folder.
+    folder: Option<PathBuf>,
+    /// The root's path from the top of its worktree: empty, or ending in `/`.
+    prefix: String,
+    /// Open connections, each with the inode of the file that it opened.
+    idle: Mutex<Vec<(Connection, u64)>>,
+}
+
+impl Memory {
+    pub(crate) fn of(home: Option<&Home>, root: &Path) -> Self {
+        let top = root.ancestors().find(|folder| folder.join(".git").exists());
+        let top = top.filter(|top| *top == root || !crate::workspace::is_too_wide(top));
+        let common = top.and_then(state::git_common_folder);
+        // Named after the folder around `.git`, so that `git init` leaves a project its memory.
+        let project = match &common {
+            Some(common) if common.ends_with(".git") => common.parent().unwrap_or(common),
+            Some(common) => common,
+            None => root,
+        };
+        let below = top.and_then(|top| root.strip_prefix(top).ok()).unwrap_or(Path::new(""));
+        Self {
+            folder: home.map(|home| home.data.join(state::folder_name(project))),
+            prefix: below.iter().map(|name| format!("{}/", name.to_string_lossy())).collect(),
+            idle: Mutex::default(),
+        }
+    }
+
+    /// Where the database is, or will be once something is written.
+    pub fn file(&self) -> Option<PathBuf> {
+        self.folder.as_ref().map(|folder| folder.join(FILE))
+    }
+
+    /// A path from the root as the tables hold it, where several roots of one repository meet.
+    pub fn shared_path(&self, path: &str) -> String {
+        if crate::stored::is_name(path) { path.to_owned() } else { format!("{}{path}", self.prefix) }
+    }
+
+    /// The reverse of [`Memory::shared_path`]; `None` for a path outside this root.
+    pub fn own_path<'a>(&self, shared: &'a str) -> Option<&'a str> {
+        if crate::stored::is_name(shared) { Some(shared) } else { shared.strip_prefix(&self.prefix) }
+    }
+
+    /// Runs `query` on one snapshot. `None` means that nothing was ever stored; no database is created.
+    pub fn read<T>(&self, query: impl FnOnce(&Connection) -> Outcome<T>) -> Result<Option<T>> {
+        let Some(file) = self.file() else { return Ok(None) };
+        let Some(inode) = inode(&file).map_err(|error| unusable(&file, &error))? else { return Ok(None) };
+        self.transact(&file, inode, Access::Read, query).map(Some).map_err(|abort| explain(&file, abort))
+    }
+
+    /// Runs `change` while no other process writes. It is on disk when this returns, or none of it is.
+    /// `change` must not call `write` again.
+    pub fn write<T>(&self, change: impl FnOnce(&Connection) -> Outcome<T>) -> Result<T> {
+        let file = self.file().ok_or_else(|| {
+            Error::new(
+                Code::State,
+                "there is no home folder to keep memory in",
+                "set SECTIO_HOME to a folder",
+            )
+        })?;
+        let attempt = || {
+            let inode = match inode(&file).map_err(|error| unusable(&file, &error))? {
+                Some(inode) => inode,
+                None => create(&file)?,
+            };
+            self.transact(&file, inode, Access::Write, change)
+        };
+        attempt().map_err(|abort| explain(&file, abort))
+    }
+
+    fn transact<T>(
+        &self,
+        file: &Path,
+        inode: u64,
+        access: Access,
+        work: impl FnOnce(&Connection) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let kept = {
+            let mut idle = lock(&self.idle);
+            // A connection to a file that was deleted or replaced would write to nowhere.
+            idle.retain(|(_, opened)| *opened == inode);
+            idle.pop()
+        };
+        let connection = match kept {
+            Some((connection, _)) => connection,
+            None => connect(file, access)?,
+        };
+        begin(&connection, file, access)?;
+        // On failure the connection is dropped, which rolls back.
+        let value = work(&connection)?;
+        connection.execute_batch("COMMIT")?;
+        if access == Access::Write
+            && fs::metadata(beside(file, "-wal")).is_ok_and(|log| log.len() > MAX_LOG_BYTES)
+        {
+            let _ = empty_log(&connection);
+        }
+        if connection.is_readonly("main") == Ok(false) {
+            lock(&self.idle).push((connection, inode));
+        }
+        Ok(value)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Access {
+    Read,
+    Write,
+}
+
+fn inode(file: &Path) -> io::Result<Option<u64>> {
+    match fs::metadata(file) {
+        Ok(metadata) => Ok(Some(Stamp::of(&metadata).inode)),
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+            Ok(None)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn beside(file: &Path, ending: &str) -> PathBuf {
+    file.with_file_name(format!("{FILE}{ending}"))
+}
+
+/// Options that create a file which only the user can read.
+pub(super) fn private_file() -> fs::OpenOptions {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.create(true).write(true);
+    options
+}
+
+/// Builds the database under another name, so that no process ever opens half of one.
+fn create(file: &Path) -> Outcome<u64> {
+    let failed = |error: io::Error| unusable(file, &error);
+    let folder = file.parent().unwrap_or(file);
+    state::create_private(folder).map_err(failed)?;
+    let turn = private_file().open(beside(file, ".lock")).map_err(failed)?;
+    turn.lock().map_err(failed)?;
+    if let Some(inode) = inode(file).map_err(failed)? {
+        return Ok(inode);
+    }
+    for ending in [".new-journal", ".new-wal", ".new-shm", "-shm"] {
+        let _ = fs::remove_file(beside(file, ending));
+    }
+    // The log of a database that was moved away must not be replayed into this one.
+    let _ = fs::rename(beside(file, "-wal"), beside(file, "-wal.orphan"));
+    let draft = beside(file, ".new");
+    private_file().truncate(true).open(&draft).map_err(failed)?;
+    let connection = Connection::open(&draft)?;
+    connection.execute_batch("PRAGMA synchronous = OFF; PRAGMA auto_vacuum = FULL; BEGIN")?;
+    schema::migrate(&connection, 0)?;
+    connection.execute_batch("COMMIT")?;
+    connection.query_row("PRAGMA journal_mode = WAL", [], |_| Ok(()))?;
+    connection.close().map_err(|(_, error)| error)?;
+    private_file().open(&draft).and_then(|draft| draft.sync_all()).map_err(failed)?;
+    fs::rename(&draft, file).map_err(failed)?;
+    for folder in folder.ancestors().take(3) {
+        // Not every system can sync a folder.
+        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    }
+    Ok(inode(file).map_err(failed)?.unwrap_or_default())
+}
+
+fn connect(file: &Path, access: Access) -> rusqlite::Result<Connection> {
+    let open = || {
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let connection = Connection::open_with_flags(file, flags)?;
+        connection.busy_timeout(PATIENCE)?;
+        connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON")?;
+        connection.query_row("PRAGMA secure_delete = ON", [], |_| Ok(()))?;
+        Ok(connection)
+    };
+    match patiently(open) {
+        // Reading in WAL mode needs files beside the database, which a sandbox may not let us create.
+        Err(error) if access == Access::Read && is_unwritable(&error) && !beside(file, "-wal").exists() => {
+            let path = percent_encode(file.as_os_str().as_encoded_bytes(), NON_ALPHANUMERIC);
+            let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+            Connection::open_with_flags(format!("file:{path}?immutable=1"), flags)
+        }
+        opened => opened,
+    }
+}
+
+/// Starts a transaction on the current schema. Another process may change the version at any time.
+fn begin(connection: &Connection, file: &Path, access: Access) -> Outcome<()> {
+    let version = patiently(|| {
+        if connection.is_autocommit() {
+            connection.execute_batch(if access == Access::Write { "BEGIN IMMEDIATE" } else { "BEGIN" })?;
+        }
+        schema::version(connection)
+    })?;
+    match version {
+        schema::VERSION => Ok(()),
+        ..1 => Err(damaged(file, "it has no schema").into()),
+        _ if version > schema::VERSION => {
+            let (file, known, release) = (file.display(), schema::VERSION, env!("CARGO_PKG_VERSION"));
+            let message =
+                format!("{file} has schema {version}, and sectio {release} reads up to schema {known}");
+            Err(Error::new(Code::State, message, "upgrade sectio; the file was not changed").into())
+        }
+        _ if access == Access::Write => Ok(schema::migrate(connection, version)?),
+        _ => {
+            connection.execute_batch("ROLLBACK")?;
+            begin(connection, file, Access::Write)
+        }
+    }
+}
+
+/// SQLite waits for most locks by itself, but not for those around recovery after a crash.
+fn patiently<T>(mut attempt: impl FnMut() -> rusqlite::Result<T>) -> rusqlite::Result<T> {
+    let start = Instant::now();
+    loop {
+        match attempt() {
+            Err(error) if is_busy(&error) && start.elapsed() < PATIENCE => {
+                std::thread::sleep(Duration::from_millis(fastrand::u64(1..10)));
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
+/// Gives up at once if another process is using the log.
+fn empty_log(connection: &Connection) -> rusqlite::Result<()> {
+    connection.busy_timeout(Duration::ZERO)?;
+    let emptied = connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(()));
+    connection.busy_timeout(PATIENCE).and(emptied)
+}
+
+fn is_busy(error: &rusqlite::Error) -> bool {
+    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseBusy | ErrorCode::FileLockingProtocolFailed))
+}
+
+fn is_unwritable(error: &rusqlite::Error) -> bool {
+    use ErrorCode::{CannotOpen, PermissionDenied, ReadOnly};
+    matches!(error.sqlite_error_code(), Some(ReadOnly | CannotOpen | PermissionDenied))
+}
+
+fn explain(file: &Path, abort: Abort) -> Error {
+    let error = match abort {
+        Abort::Refused(error) => return error,
+        Abort::Database(error) => error,
+    };
+    let hint = match error.sqlite_error_code() {
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => return damaged(file, &error),
+        _ if is_unwritable(&error) => return unusable(file, &error),
+        _ if is_busy(&error) => "a suspended sectio process is holding it; resume or end that process",
+        Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure) => {
+            "check that its disk has space, and try again"
+        }
+        _ => "the file was not changed; please report this",
+    };
+    Error::new(Code::State, format!("cannot use memory in {}: {error}", file.display()), hint)
+}
+
+fn damaged(file: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::new(
+        Code::State,
+        format!("memory in {} is damaged: {cause}", file.display()),
+        "it is kept as it is; restore a copy, salvage it with sqlite3's `.recover`, or move it away to start anew",
+    )
+}
+
+fn unusable(file: &Path, cause: &dyn std::fmt::Display) -> Error {
+    let message = format!("cannot use memory in {}: {cause}", file.display());
+    Error::new(Code::State, message, "make its folder writable, or set SECTIO_HOME to one that is")
+}
