@@ -1,8 +1,9 @@
 //! The `sectio` binary: it connects the command line and MCP to the engine's operations.
 
 mod cli;
+mod compat;
 mod mcp;
 
 fn main() -> std::process::ExitCode {
-    cli::main(std::env::args_os().collect())
+    cli::main(compat::as_sectio(std::env::args_os().collect()))
 }

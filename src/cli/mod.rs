@@ -37,6 +37,7 @@ pub struct Globals {
 #[derive(Subcommand)]
 enum Program {
     Serve(mcp::Serve),
+    Compat(crate::compat::Compat),
     #[command(name = "__extract-pdf", hide = true)]
     ExtractPdf,
 }
@@ -94,6 +95,7 @@ fn dispatch(matches: &ArgMatches, globals: &Globals) -> Result<ExitCode> {
     }
     match Program::from_arg_matches(matches).map_err(|error| usage_error(&error))? {
         Program::Serve(serve) => serve.run(globals),
+        Program::Compat(compat) => compat.run(globals),
         Program::ExtractPdf => Ok(sectio_engine::pdf::run_child()),
     }
 }

@@ -27,6 +27,12 @@ pub trait Service: Send + Sync + 'static {
     fn tools(&self) -> Vec<Tool>;
     /// Runs on a thread that may block. `None` if there is no such tool.
     fn call(&self, name: &str, arguments: Arguments, call: Call) -> Option<CallToolResult>;
+
+    /// What goes on the wire for a call. Only a service that fails with protocol errors replaces it.
+    fn respond(&self, name: &str, arguments: Arguments, call: Call) -> Result<CallToolResult, ErrorData> {
+        let unknown = || ErrorData::invalid_params(format!("unknown tool `{name}`"), None);
+        self.call(name, arguments, call).ok_or_else(unknown)
+    }
 }
 
 /// One connection.
@@ -91,13 +97,12 @@ impl ServerHandler for Server {
         let _cancel = CancelOnDrop(Arc::clone(&call.cancelled));
         let (service, name) = (Arc::clone(&self.service), request.name.clone());
         let work = tokio::task::spawn_blocking(move || {
-            service.call(&name, request.arguments.unwrap_or_default(), call)
+            service.respond(&name, request.arguments.unwrap_or_default(), call)
         });
         let cancelled = || Err(ErrorData::internal_error("cancelled", None));
         tokio::select! {
             result = work => match result {
-                Ok(Some(result)) => Ok(result.into()),
-                Ok(None) => Err(ErrorData::invalid_params(format!("unknown tool `{}`", request.name), None)),
+                Ok(response) => response.map(Into::into),
                 Err(panic) => {
                     let text = Error::internal(panic).text(Budget::default());
                     Ok(CallToolResult::error(vec![ContentBlock::text(text)]).into())
