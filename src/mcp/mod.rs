@@ -1,6 +1,7 @@
 //! The MCP server. A [`Service`] says what the tools are; `server` speaks the protocol for any of them.
 
 mod arguments;
+pub mod http;
 mod native;
 mod server;
 pub mod stdio;
@@ -27,6 +28,8 @@ pub struct Serve {
     /// Add the `run` tool, which executes commands
     #[arg(long)]
     allow_run: bool,
+    #[command(flatten)]
+    transport: http::Transport,
 }
 
 impl Serve {
@@ -35,7 +38,7 @@ impl Serve {
         let budget = globals.budget(&workspace)?;
         let tools = self.offered(self.allow_run || workspace.user_config().allow_run)?;
         let budget = if budget == Budget::UNLIMITED { Budget::default() } else { budget };
-        stdio::serve(Arc::new(Native { workspace, tools, budget }))
+        self.transport.serve(Arc::new(Native { workspace, tools, budget }))
     }
 
     fn offered(&self, allow_run: bool) -> Result<Vec<sectio_engine::Tool>> {

@@ -2,5 +2,7 @@
 
 mod basics;
 mod client;
+mod http;
+mod http_server;
 mod mcp;
 mod project;

@@ -1,0 +1,95 @@
+//! A listening socket that serves routes until a signal comes, then lets running requests finish.
+
+use std::net::{Ipv4Addr, SocketAddr, TcpListener, ToSocketAddrs};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use axum::Router;
+use axum::serve::ListenerExt;
+use sectio_engine::{Error, Result};
+use tokio_util::sync::CancellationToken;
+
+use crate::mcp::{Server, stdio};
+
+/// Together they are well under the ten seconds that a container gets before it is killed.
+const TIME_TO_ANSWER: Duration = Duration::from_secs(3);
+const TIME_TO_STOP: Duration = Duration::from_secs(2);
+
+/// `PORT` and `:PORT` are on loopback.
+pub fn parse_address(text: &str) -> Result<SocketAddr, String> {
+    if let Ok(port) = text.strip_prefix(':').unwrap_or(text).parse() {
+        return Ok((Ipv4Addr::LOCALHOST, port).into());
+    }
+    let found = text.to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
+    found.ok_or_else(|| "write it like 8000, 127.0.0.1:8000 or [::1]:8000".to_owned())
+}
+
+pub struct Listener {
+    socket: TcpListener,
+    address: SocketAddr,
+}
+
+impl Listener {
+    pub fn bind(address: SocketAddr) -> Result<Self> {
+        let bound = TcpListener::bind(address).and_then(|socket| {
+            socket.set_nonblocking(true)?;
+            Ok(Self { address: socket.local_addr()?, socket })
+        });
+        bound.map_err(|error| Error {
+            hint: "give another address; port 0 picks a free one".into(),
+            ..Error::io(format!("listen on {address}"), &error)
+        })
+    }
+
+    /// With the port that the system chose, if 0 was asked for.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Calls `ready` once signals are handled, and cancels `shutdown` when requests have had their time.
+    pub fn serve(
+        self,
+        routes: Router,
+        shutdown: &CancellationToken,
+        ready: impl FnOnce(),
+    ) -> Result<ExitCode> {
+        let runtime = Server::runtime()?;
+        let closing = CancellationToken::new();
+        let signalled = async {
+            stdio::terminated().await;
+            closing.cancel();
+            tokio::time::sleep(TIME_TO_ANSWER).await;
+        };
+        let serving = async {
+            let socket = tokio::net::TcpListener::from_std(self.socket)?;
+            let socket = socket.tap_io(|connection| _ = connection.set_nodelay(true));
+            ready();
+            axum::serve(socket, routes).with_graceful_shutdown(closing.clone().cancelled_owned()).await
+        };
+        let outcome = runtime.block_on(async {
+            tokio::select! {
+                biased;
+                () = signalled => Ok(()),
+                outcome = serving => outcome,
+            }
+        });
+        shutdown.cancel();
+        runtime.shutdown_timeout(TIME_TO_STOP);
+        outcome.map(|()| ExitCode::SUCCESS).map_err(|error| Error::io("serve HTTP", &error))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_address;
+
+    #[test]
+    fn an_address_without_a_host_is_on_loopback() {
+        let parsed = |text| parse_address(text).map(|address| address.to_string()).ok();
+        for text in ["8000", ":8000", "127.0.0.1:8000"] {
+            assert_eq!(parsed(text).as_deref(), Some("127.0.0.1:8000"));
+        }
+        assert_eq!(parsed("[::]:1").as_deref(), Some("[::]:1"));
+        assert_eq!([parsed(""), parsed("70000"), parsed("127.0.0.1")], [None, None, None]);
+    }
+}

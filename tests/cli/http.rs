@@ -1,0 +1,87 @@
+use serde_json::json;
+
+use crate::http_server::HttpServer;
+use crate::project::Project;
+
+const PING: &str = r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#;
+
+fn guide() -> Project {
+    Project::new(&[("guide.md", "# Guide\n\n## Install\n\nRun make.\n")])
+}
+
+#[test]
+fn a_tool_gives_the_text_of_its_command() {
+    let project = guide();
+    let server = HttpServer::start(&mut project.command(&["serve"]));
+    assert!(server.address.starts_with("127.0.0.1:"));
+    let expected = project.run(&["read", "guide.md#install"]).stdout;
+    assert_eq!(server.call("read", json!({"refs": "guide.md#install"})), Ok(expected));
+    assert!(server.call("read", json!({"refs": "../x.md"})).is_err());
+    assert_eq!(server.request("tools/list", json!({}))["tools"][0]["inputSchema"]["type"], "object");
+}
+
+#[test]
+fn foreign_hosts_and_origins_are_refused() {
+    let project = guide();
+    let server = HttpServer::start(&mut project.command(&["serve", "--allow-host", "docs.test"]));
+    let status = |header: &str| server.send("POST /mcp", &[header], PING).0;
+    assert_eq!([status("Host: other.test"), status("Origin: http://other.test")], [403, 403]);
+    assert_eq!(
+        [status("Host: docs.test"), status(&format!("Origin: http://{}", server.address))],
+        [200, 200]
+    );
+    assert_eq!(server.send("GET /health", &["Host: other.test"], "").0, 403);
+}
+
+#[test]
+fn a_token_guards_the_tools_but_not_health() {
+    let project = guide();
+    let server = HttpServer::start(project.command(&["serve"]).env("SECTIO_HTTP_TOKEN", "sesame"));
+    let status = |headers: &[&str]| server.send("POST /mcp", headers, PING).0;
+    assert_eq!(status(&["Authorization: bearer sesame"]), 200);
+    for headers in [&[][..], &["Authorization: Bearer sesam"], &["Authorization: Basic sesame"]] {
+        assert_eq!(status(headers), 401);
+    }
+    assert_eq!(server.send("GET /health", &[], ""), (200, r#"{"status":"ok"}"#.into()));
+}
+
+#[test]
+fn an_open_address_needs_a_token() {
+    let run = guide().run(&["serve", "--http", "0.0.0.0:0"]);
+    assert!(run.status == 2 && run.stderr.contains("SECTIO_HTTP_TOKEN"), "{}", run.all());
+}
+
+#[test]
+fn bad_requests_leave_the_server_running() {
+    let project = guide();
+    let server = HttpServer::start(&mut project.command(&["serve"]));
+    assert_eq!(server.send("POST /mcp", &[], &" ".repeat((4 << 20) + 1)).0, 413);
+    assert!((400..500).contains(&server.send("POST /mcp", &[], "{").0));
+    assert_eq!(server.send("GET /", &[], ""), (404, "MCP is served at /mcp\n".into()));
+    assert_eq!(server.send("POST /mcp", &[], PING).0, 200);
+    assert!(project.run(&["serve", "--http", &server.address]).stderr.contains("cannot listen on"));
+}
+
+#[test]
+fn more_requests_than_are_served_at_once_all_get_their_turn() {
+    let project = guide();
+    let server = HttpServer::start(&mut project.command(&["serve"]));
+    std::thread::scope(|scope| {
+        for _ in 0..100 {
+            scope.spawn(|| {
+                assert!(server.call("grep", json!({"pattern": "make"})).unwrap().contains("5: Run"))
+            });
+        }
+    });
+}
+
+#[cfg(unix)]
+#[test]
+fn sigterm_ends_the_server_cleanly() {
+    use rustix::process::{Pid, Signal, kill_process};
+    let project = guide();
+    let mut server = HttpServer::start(&mut project.command(&["serve"]));
+    let _idle = std::net::TcpStream::connect(&server.address).unwrap();
+    kill_process(Pid::from_child(&server.child), Signal::TERM).unwrap();
+    assert!(server.child.wait().unwrap().success());
+}

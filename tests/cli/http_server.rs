@@ -1,0 +1,60 @@
+//! A server on a free loopback port, and just enough of an HTTP client for it.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Command, Stdio};
+
+use serde_json::{Value, json};
+
+pub struct HttpServer {
+    pub child: Child,
+    pub address: String,
+}
+
+impl HttpServer {
+    pub fn start(command: &mut Command) -> Self {
+        let mut child = command.args(["--http", "0"]).stderr(Stdio::piped()).spawn().unwrap();
+        let mut line = String::new();
+        BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut line).unwrap();
+        let address = line.strip_prefix("listening on http://").and_then(|rest| rest.strip_suffix("/mcp\n"));
+        Self { address: address.unwrap_or_else(|| panic!("{line}")).to_owned(), child }
+    }
+
+    /// The status and body. `target` is like `GET /health`.
+    pub fn send(&self, target: &str, headers: &[&str], body: &str) -> (u16, String) {
+        let mut request =
+            format!("{target} HTTP/1.1\r\nConnection: close\r\nContent-Length: {}\r\n", body.len());
+        request += "Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\n";
+        if !headers.iter().any(|header| header.starts_with("Host:")) {
+            request += &format!("Host: {}\r\n", self.address);
+        }
+        request.extend(headers.iter().map(|header| format!("{header}\r\n")));
+        let mut stream = TcpStream::connect(&self.address).unwrap();
+        // A server that refuses a request may close the connection before it has read all of it.
+        let _ = stream.write_all(format!("{request}\r\n{body}").as_bytes());
+        let mut reply = String::new();
+        let _ = stream.read_to_string(&mut reply);
+        let (head, body) = reply.split_once("\r\n\r\n").unwrap();
+        (head.split(' ').nth(1).unwrap().parse().unwrap(), body.to_owned())
+    }
+
+    pub fn request(&self, method: &str, params: Value) -> Value {
+        let message = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
+        let (_, body) = self.send("POST /mcp", &[], &message.to_string());
+        serde_json::from_str::<Value>(&body).unwrap_or_else(|_| panic!("{body}"))["result"].take()
+    }
+
+    /// The text of a tool's result, or of its error.
+    pub fn call(&self, tool: &str, arguments: Value) -> Result<String, String> {
+        let result = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
+        let text = result["content"][0]["text"].as_str().unwrap().to_owned();
+        if result["isError"] == true { Err(text) } else { Ok(text) }
+    }
+}
+
+impl Drop for HttpServer {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
