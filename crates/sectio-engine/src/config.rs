@@ -65,6 +65,28 @@ settings! {
     User allow_run: bool,
     /// Let `fetch` reach loopback, private and link-local addresses.
     User allow_private: bool,
+    /// The OpenAI-compatible or Ollama server that writes summaries.
+    User model_url: Option<String>,
+    /// The model's name, where the server has several.
+    User model: Option<String>,
+    /// The key for the model's server.
+    User api_key: Option<String>,
+    /// The model's context in tokens; by default what the server tells, else 4096.
+    User model_context: Option<usize>,
+    /// The most tokens that one answer may take, reasoning included; by default a twelfth of the context.
+    User model_answer_tokens: Option<usize>,
+    /// The seconds that one request to the model may take; by default 300.
+    User model_timeout: Option<u64>,
+    /// The most requests to the model in a minute.
+    User model_requests_per_minute: Option<usize>,
+    /// Requests to the model at once; by default 1 for llama.cpp and Ollama, else 4.
+    User model_concurrency: Option<usize>,
+    /// The most requests for one `summarize`; by default 1000, and 0 is no limit.
+    User model_max_calls: Option<usize>,
+    /// The system prompt for summaries.
+    User summary_system_prompt: Option<String>,
+    /// The user prompt for summaries, with `{text}` for the text and `{words}` for the length wanted.
+    User summary_user_prompt: Option<String>,
 }
 
 fn typed<T: DeserializeOwned>(readings: Vec<Value>) -> Option<T> {

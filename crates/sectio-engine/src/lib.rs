@@ -8,6 +8,7 @@ pub mod config;
 pub mod error;
 pub mod files;
 pub mod memory;
+pub mod model;
 mod operation;
 pub mod ops;
 pub mod parallel;
@@ -21,6 +22,7 @@ pub mod state;
 pub mod stored;
 #[cfg(test)]
 mod testing;
+mod tls;
 pub mod tokens;
 pub mod workspace;
 
