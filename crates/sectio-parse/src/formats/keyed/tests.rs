@@ -141,6 +141,14 @@ fn yaml_values() {
 }
 
 #[test]
+fn a_yaml_list_may_close_below_its_key() {
+    let source = "a:\n  b: [\n    'x', # one\n    # two\n  ]\n  c: 1\n";
+    let document = parsed("a.yaml", source);
+    assert_eq!(document.warnings, [""; 0]);
+    assert_eq!(&source[document.sections[1].body.clone().unwrap()], "[\n    'x', # one\n    # two\n  ]");
+}
+
+#[test]
 fn several_yaml_documents_are_a_list() {
     check(
         "a.yaml",
@@ -250,6 +258,7 @@ fn broken_toml_keeps_the_other_keys() {
     "#]],
     );
     assert!(document.warnings[0].starts_with("invalid TOML on line 2"), "{:?}", document.warnings);
+    assert!(parsed("a.toml", "a = 1\nb = unquoted\n").warnings[0].starts_with("invalid TOML on line 2"));
 }
 
 #[test]

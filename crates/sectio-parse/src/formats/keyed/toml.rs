@@ -23,7 +23,7 @@ pub(in crate::formats) fn parse(text: &str) -> Structure {
     parse_document(&source.lex().into_vec(), &mut RecursionGuard::new(&mut receive, MAX_NESTING), &mut error);
     walk.leave_to(0);
     let mut found = walk.keys.finish();
-    found.warnings.extend(error.map(|error| {
+    found.warnings.extend(error.or(walk.error).map(|error| {
         let offset = error.unexpected().or(error.context()).map_or(0, |span| span.start());
         SyntaxError::new(offset, error.description()).warning(text, "TOML", "keys after it may be missing")
     }));
@@ -45,6 +45,8 @@ struct Walk<'a> {
     lengths: HashMap<Vec<Step<'a>>, usize>,
     /// The end of the last header or value.
     end: usize,
+    /// The first key or value that is misspelt, which the grammar lets through.
+    error: Option<ParseError>,
 }
 
 enum Form {
@@ -73,6 +75,7 @@ impl<'a> Walk<'a> {
             name_start: None,
             lengths: HashMap::new(),
             end: 0,
+            error: None,
         }
     }
 
@@ -81,7 +84,7 @@ impl<'a> Walk<'a> {
         match event.kind() {
             EventKind::SimpleKey => {
                 let mut key = Cow::Borrowed("");
-                source.get(event).into_iter().for_each(|raw| raw.decode_key(&mut key, &mut ()));
+                source.get(event).into_iter().for_each(|raw| raw.decode_key(&mut key, &mut self.error));
                 self.name.push(Step::Key(key));
                 self.name_start.get_or_insert(span.start);
             }
@@ -101,6 +104,9 @@ impl<'a> Walk<'a> {
                 self.end = span.end;
             }
             EventKind::Scalar => {
+                if let Some(raw) = source.get(event) {
+                    let _kind = raw.decode_scalar(&mut (), &mut self.error);
+                }
                 self.enter_element(span.start);
                 self.leave_value(span);
             }

@@ -10,16 +10,38 @@ use crate::tree::Structure;
 const BLANKS: [char; 4] = [' ', '\t', '\r', '\n'];
 
 pub(in crate::formats) fn parse(text: &str) -> Structure {
-    walk(text).unwrap_or_else(|error| indentation::recover(text, "YAML", &error))
-}
-
-fn walk(text: &str) -> Result<Structure, SyntaxError> {
     // The parser counts characters. Over ASCII of the same length it counts bytes.
     let ascii: String =
         text.bytes().map(|byte| if matches!(byte, 1..0x7f) { byte as char } else { 'x' }).collect();
+    walk(text, &ascii)
+        .or_else(|_| walk(text, &with_closers_joined(&ascii)))
+        .unwrap_or_else(|error| indentation::recover(text, "YAML", &error))
+}
+
+/// Moves up each `]` and `}` that starts a line. Most tools allow one below its key; the standard does not.
+fn with_closers_joined(ascii: &str) -> String {
+    let mut joined = String::new();
+    let mut content_end = 0;
+    for line in lines(ascii) {
+        let content = line.text.trim_start();
+        if content.starts_with([']', '}']) {
+            joined += &ascii[joined.len()..content_end];
+            joined.extend(std::iter::repeat_n(' ', line.start + line.indent() - content_end));
+        }
+        if !content.is_empty() && !content.starts_with('#') {
+            let is_unquoted = |at: &usize| line.text[..*at].matches(['"', '\'']).count() % 2 == 0;
+            let comment = line.text.find(" #").filter(is_unquoted);
+            content_end = line.start + comment.unwrap_or(line.text.len());
+        }
+    }
+    joined += &ascii[joined.len()..];
+    joined
+}
+
+fn walk(text: &str, ascii: &str) -> Result<Structure, SyntaxError> {
     let mut walk = Walk { text, keys: Keys::new(text), open: Vec::new(), end: 0, documents: None };
     walk.documents = has_several_documents(text).then_some(0);
-    let mut events = Parser::new_from_str(&ascii).map(|event| match event {
+    let mut events = Parser::new_from_str(ascii).map(|event| match event {
         Ok((event, span)) => Ok((
             event,
             text.floor_char_boundary(span.start.index())..text.floor_char_boundary(span.end.index()),
