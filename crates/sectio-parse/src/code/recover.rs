@@ -5,6 +5,7 @@
 
 use tree_sitter::Node;
 
+use super::path::descendants;
 use super::shape::is_comment;
 use super::syntax::Unit;
 use super::{braces, outline};
@@ -114,11 +115,14 @@ fn cuts(unit: &Unit) -> Vec<usize> {
     };
     let mut cuts = Vec::new();
     for node in faulty {
+        let mut quoted =
+            descendants(node, |node| !is_quoted(node)).filter(|&node| is_quoted(node)).peekable();
         let (mut start, mut after_blank) = (node.start_byte(), false);
         for line in unit.text.get(node.byte_range()).unwrap_or_default().split_inclusive('\n') {
             let opens = line.starts_with(|c: char| c.is_alphabetic() || "_@#/-[".contains(c))
                 && line.trim_end() != "end";
-            if after_blank && opens && !is_quoted(node, start) {
+            while quoted.next_if(|node| node.end_byte() <= start).is_some() {}
+            if after_blank && opens && quoted.peek().is_none_or(|node| node.start_byte() >= start) {
                 cuts.push(start);
             }
             after_blank = line.trim().is_empty();
@@ -128,10 +132,6 @@ fn cuts(unit: &Unit) -> Vec<usize> {
     cuts
 }
 
-/// Whether a string or a comment runs across `offset`.
-fn is_quoted(node: Node, offset: usize) -> bool {
-    node.descendant_for_byte_range(offset - 1, offset + 1).is_some_and(|around| {
-        is_comment(around)
-            || ["string", "heredoc", "quoted", "text"].iter().any(|kind| around.kind().contains(kind))
-    })
+fn is_quoted(node: Node) -> bool {
+    is_comment(node) || ["string", "heredoc", "quoted", "text"].iter().any(|kind| node.kind().contains(kind))
 }
