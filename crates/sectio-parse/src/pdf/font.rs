@@ -83,6 +83,35 @@ impl Font {
         })
     }
 
+    /// TeX's bitmap fonts name each glyph after its code, which is that of one of TeX's encodings.
+    fn bitmap_text(&self, code: u16) -> Option<String> {
+        let (code, names) = (u8::try_from(code).ok()?, &self.info.diff_glyph_names);
+        if self.info.subtype != "Type3"
+            || self.info.to_unicode.is_some()
+            || *names.get(&code)? != format!("a{code}")
+        {
+            return None;
+        }
+        let count = |codes: std::ops::RangeInclusive<u8>| {
+            codes.filter(|code| names.get(code).is_some_and(|name| name != ".notdef")).count()
+        };
+        let letter = match code {
+            11..=15 | 27..=31 => {
+                return Some(["ff", "fi", "fl", "ffi", "ffl"][usize::from(code - 11) % 16].into());
+            }
+            16 | 17 => '"',
+            21 => '–',
+            22 => '—',
+            b' '..=b'~' => code.into(),
+            // Cyrillic has these codes too.
+            192.. if count(192..=255) > count(b'A'..=b'z') => UNKNOWN,
+            255 => 'ß',
+            192.. => code.into(),
+            _ => UNKNOWN,
+        };
+        Some(letter.into())
+    }
+
     fn shape(&self, code: u16) -> Shape {
         let as_itself = || match self.codes {
             Codes::Unicode => char::from_u32(code.into()),
@@ -92,7 +121,7 @@ impl Font {
         let mapped = || self.info.char_to_unicode(code.into());
         let text =
             if self.codes == Codes::Unicode && self.info.to_unicode.is_none() { None } else { mapped() };
-        let text = text.unwrap_or_else(|| as_itself().unwrap_or(UNKNOWN).into());
+        let text = self.bitmap_text(code).or(text).unwrap_or_else(|| as_itself().unwrap_or(UNKNOWN).into());
         let advance = match self.codes {
             _ if self.is_vertical() => -self.info.get_vertical_metrics(code).w1y / 1000.0,
             Codes::Bytes | Codes::Pairs => self.info.get_glyph_width(code) * self.info.font_matrix_a,

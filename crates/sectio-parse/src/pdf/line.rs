@@ -4,6 +4,7 @@ use pdf_oxide::text::bidi;
 use unicode_normalization::char::{compose, is_combining_mark};
 
 use super::content::Glyph;
+use super::font::UNKNOWN;
 use crate::Span;
 
 const WORD_GAP: f32 = 0.12;
@@ -13,6 +14,8 @@ const OVERLAP: f32 = 0.4;
 const CELL_GAP: f32 = 1.0;
 /// Further than a subscript or a superscript moves.
 const LINE_SHIFT: f32 = 0.6;
+/// How many earlier glyphs or lines one is compared with, which keeps the work linear.
+const LOOK_BACK: usize = 256;
 /// What stands between the cells of a row.
 pub(super) const CELL_SEPARATOR: &str = "  ";
 
@@ -86,7 +89,7 @@ pub(super) fn is_unspaced(c: char) -> bool {
 }
 
 pub(super) fn lines(glyphs: &[Glyph]) -> Vec<Line> {
-    let mut lines: Vec<Line> = Vec::new();
+    let mut lines: Vec<Vec<Glyph>> = Vec::new();
     let mut rest = glyphs;
     while let Some(mut base) = rest.first() {
         let on_line = rest.iter().take_while(|&glyph| {
@@ -99,22 +102,44 @@ pub(super) fn lines(glyphs: &[Glyph]) -> Vec<Line> {
         });
         let (own, after) = rest.split_at(on_line.count().max(1));
         rest = after;
-        let Some(line) = line(own) else { continue };
-        // A shadow, or an outline over a fill.
-        let repeats = |earlier: &Line| {
-            earlier.is_level_with(&line)
-                && (earlier.left() - line.left()).abs() < 0.3 * line.size
-                && earlier.text() == line.text()
-        };
-        if !lines.iter().rev().take(64).any(repeats) {
-            lines.push(line);
+        let own = without_overprints(own);
+        match lines.iter_mut().rev().take(LOOK_BACK).find(|earlier| completes(&own, earlier)) {
+            Some(earlier) => {
+                let new: Vec<_> = own
+                    .into_iter()
+                    .filter(|glyph| !earlier.iter().any(|other| repeats(glyph, other)))
+                    .collect();
+                earlier.extend(new);
+                earlier.sort_by(|a, b| a.x.total_cmp(&b.x));
+            }
+            None => lines.push(own),
         }
     }
-    lines
+    lines.into_iter().filter_map(line).collect()
 }
 
-fn line(drawn: &[Glyph]) -> Option<Line> {
-    let mut glyphs = without_overprints(drawn);
+/// Whether glyphs drawn later belong in a line: its words in another font, or its shadow.
+fn completes(later: &[Glyph], line: &[Glyph]) -> bool {
+    let (Some(first), Some(other)) = (later.first(), line.first()) else { return false };
+    if first.angle != other.angle
+        || (first.y - other.y).abs() > 0.1 * first.size
+        || later.len().max(line.len()) > LOOK_BACK
+    {
+        return false;
+    }
+    let inked = |glyph: &&Glyph| glyph.char != ' ';
+    let mut pairs = later.iter().filter(inked).flat_map(|a| line.iter().filter(inked).map(move |b| (a, b)));
+    let distance = |(a, b): (&Glyph, &Glyph)| gap(a, b).max(gap(b, a));
+    pairs.clone().any(|pair| distance(pair) < 0.5)
+        && pairs.all(|(a, b)| distance((a, b)) > -0.15 || repeats(a, b))
+}
+
+fn repeats(glyph: &Glyph, other: &Glyph) -> bool {
+    (other.char, other.size) == (glyph.char, glyph.size)
+        && (other.x - glyph.x).abs().max((other.y - glyph.y).abs()) < 0.3 * glyph.width
+}
+
+fn line(mut glyphs: Vec<Glyph>) -> Option<Line> {
     if is_right_to_left(&glyphs.iter().map(|glyph| glyph.char).collect::<String>()) {
         glyphs.sort_by(|a, b| a.x.total_cmp(&b.x));
     }
@@ -145,11 +170,7 @@ fn without_overprints(drawn: &[Glyph]) -> Vec<Glyph> {
         let overlaps = glyph.x + 0.5 * glyph.width < reached;
         reached = reached.max(glyph.x + glyph.width);
         if overlaps {
-            let same = |other: &Glyph| {
-                (other.char, other.size) == (glyph.char, glyph.size)
-                    && (other.x - glyph.x).abs().max((other.y - glyph.y).abs()) < 0.3 * glyph.width
-            };
-            if glyphs.iter().rev().take(256).any(same) {
+            if glyphs.iter().rev().take(LOOK_BACK).any(|other| repeats(&glyph, other)) {
                 continue;
             }
             if let Some(last) = glyphs.last_mut().filter(|last| last.x < glyph.x + glyph.width)
@@ -199,7 +220,9 @@ fn cells(glyphs: &[Glyph]) -> Vec<Cell> {
                 } else if is_raised(glyph, last) && is_exponent(&glyphs[index..]) {
                     cell.text.push('^');
                 }
-                cell.text.push(glyph.char);
+                if glyph.char != UNKNOWN || !cell.text.ends_with(UNKNOWN) {
+                    cell.text.push(glyph.char);
+                }
                 cell.right = cell.right.max(glyph.x + glyph.width);
             }
             None => cells.push(Cell { text: glyph.char.into(), left: glyph.x, right: glyph.x + glyph.width }),

@@ -36,7 +36,7 @@ pub enum Failure {
     NotPdf,
     #[error("the PDF is password-protected")]
     Password,
-    #[error("the PDF is scanned: its pages are images without text")]
+    #[error("the PDF has no text: its pages are scanned or are pictures")]
     Scanned,
     #[error("the PDF's fonts do not say which characters they draw")]
     Unmapped,

@@ -13,6 +13,8 @@ const RESOURCES: &str = "<< /Font << \
     /Encoding << /Differences [1 /fi /acute] >> >> \
     /B << /Type /Font /Subtype /Type1 /BaseFont /Helvetica-Bold >> \
     /M << /Type /Font /Subtype /Type1 /BaseFont /Courier >> \
+    /T << /Type /Font /Subtype /Type3 /FontMatrix [0.01 0 0 0.01 0 0] /FirstChar 28 /Widths [50] \
+    /Encoding << /Differences [28 /a28 110 /a110 116 /a116 233 /a233] >> >> \
     /U << /Type /Font /Subtype /Type0 /BaseFont /HeiseiMin-W3 /Encoding /UniJIS-UCS2-H /DescendantFonts [<< \
     /Type /Font /Subtype /CIDFontType0 /BaseFont /HeiseiMin-W3 \
     /CIDSystemInfo << /Registry (Adobe) /Ordering (Japan1) /Supplement 2 >> >>] >> \
@@ -173,6 +175,18 @@ fn table_rows_stay_rows_however_they_were_drawn() {
         Cost of goods and services sold  700
     "#]],
     );
+}
+
+#[test]
+fn a_word_drawn_after_the_rest_takes_its_place() {
+    let page =
+        set("M 10", 72, 600, "do     touch") + &set("M 10", 72, 588, "this") + &set("B 10", 91, 600, "not");
+    assert_eq!(read(&pdf(&[page], &[])).text, "do not touch\nthis\n");
+}
+
+#[test]
+fn bitmap_fonts_from_tex_keep_ligatures_and_accents() {
+    assert_eq!(read(&pdf(&[set("T 10", 72, 600, "\\034n\\351")], &[])).text, "finé\n");
 }
 
 #[test]
