@@ -8,6 +8,8 @@ use super::font::UNKNOWN;
 use crate::Span;
 
 const WORD_GAP: f32 = 0.12;
+/// More than a typewriter's space, and less than any gutter.
+const WIDEST_SPACE: f32 = 0.75;
 /// More than any kerning: text that ran over into the next cell.
 const OVERLAP: f32 = 0.4;
 /// Wider than the spaces of justified text.
@@ -130,7 +132,7 @@ fn completes(later: &[Glyph], line: &[Glyph]) -> bool {
     let inked = |glyph: &&Glyph| glyph.char != ' ';
     let mut pairs = later.iter().filter(inked).flat_map(|a| line.iter().filter(inked).map(move |b| (a, b)));
     let distance = |(a, b): (&Glyph, &Glyph)| gap(a, b).max(gap(b, a));
-    pairs.clone().any(|pair| distance(pair) < 0.5)
+    pairs.clone().any(|pair| distance(pair) < WIDEST_SPACE)
         && pairs.all(|(a, b)| distance((a, b)) > -0.15 || repeats(a, b))
 }
 
