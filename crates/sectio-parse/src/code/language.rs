@@ -87,7 +87,7 @@ pub(super) enum Members {
 pub(super) enum Keep {
     Always,
     MultiLine,
-    /// It has several lines, or starts with `pub` or `export`.
+    /// It has several lines or a doc comment, or starts with `pub` or `export`.
     Notable,
 }
 

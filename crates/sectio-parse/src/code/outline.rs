@@ -141,7 +141,8 @@ impl<'t> Walk<'t> {
             Keep::Always => true,
             Keep::MultiLine => multi_line(),
             Keep::Notable => {
-                multi_line() || ["pub ", "export "].iter().any(|word| text_of(outer, text).starts_with(word))
+                let is_public = ["pub ", "export "].iter().any(|word| text_of(outer, text).starts_with(word));
+                is_public || multi_line() || is_documented(outer, text)
             }
         };
         // What a macro takes need not be code at all.
@@ -180,6 +181,13 @@ impl<'t> Walk<'t> {
         };
         self.pending.push(Pending { node: *body, wrapper: None, scope });
     }
+}
+
+fn is_documented(node: Node, text: &str) -> bool {
+    let before = text.get(..node.start_byte()).unwrap_or_default().trim_end_matches([' ', '\t']);
+    let above =
+        before.strip_suffix('\n').and_then(|lines| lines.rsplit('\n').next()).unwrap_or_default().trim();
+    above.starts_with("///") || above.starts_with(['/', '*']) && above.ends_with("*/")
 }
 
 /// Some grammars count a line's end as part of the node on it.

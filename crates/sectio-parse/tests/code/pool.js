@@ -49,3 +49,6 @@ describe("Pool: a #1 case", () => {
     render(<Slot.View />);
   });
 });
+
+/** Tells slots apart. */
+const isSlot = kindOf("slot");
