@@ -7,6 +7,7 @@ use crate::charset;
 
 /// How many leading bytes decide whether a file is text.
 const SNIFF_BYTES: usize = 8192;
+const BYTES_PER_STRAY_ZERO: usize = 100;
 /// How many bytes of lines that are not ASCII decide a legacy encoding. Guessing is slow.
 const GUESS_BYTES: usize = 64 * 1024;
 
@@ -46,7 +47,16 @@ pub fn is_binary(bytes: &[u8]) -> bool {
     let head = head(bytes);
     // UTF-32 starts like UTF-16, as which it would be garbled.
     let marked = Encoding::for_bom(head).is_some() && !head.starts_with(b"\xff\xfe\0\0");
-    memchr::memchr(0, head).is_some() && !marked && unmarked_utf16(head).is_none()
+    memchr::memchr(0, head).is_some()
+        && !marked
+        && !has_only_stray_zeros(head)
+        && unmarked_utf16(head).is_none()
+}
+
+/// Exports and string literals leave the odd zero in text. Binary formats have other control bytes too.
+fn has_only_stray_zeros(head: &[u8]) -> bool {
+    let is_control = |byte: &u8| matches!(byte, 1..=8 | 14..=26 | 28..=31);
+    memchr::memchr_iter(0, head).count() * BYTES_PER_STRAY_ZERO <= head.len() && !head.iter().any(is_control)
 }
 
 /// Goes by a byte order mark, else valid UTF-8, else the charset that the file declares, else a guess.
@@ -112,19 +122,21 @@ fn is_damaged_utf8(bytes: &[u8]) -> bool {
     valid > 2 * invalid
 }
 
-/// Mostly-Latin UTF-16 has a zero in every other byte and next to none in the rest.
+/// UTF-16 text shows in its ASCII characters, whose zeros all fall on one side, and has no control characters.
 fn unmarked_utf16(head: &[u8]) -> Option<&'static Encoding> {
     memchr::memchr(0, head)?;
-    let units = head.len() / 2;
-    let printable = |byte: u8| byte >= b' ' || byte.is_ascii_whitespace();
-    let latin = |high: usize| head.chunks_exact(2).filter(|u| u[high] == 0 && printable(u[1 - high])).count();
-    if head.chunks_exact(2).any(|unit| unit == [0, 0]) {
-        return None;
-    }
-    [(1, UTF_16LE), (0, UTF_16BE)]
-        .into_iter()
-        .find(|&(high, _)| latin(high) * 2 > units)
-        .map(|(_, found)| found)
+    let fits = |order: fn([u8; 2]) -> u16| {
+        let units: Vec<_> = head.as_chunks().0.iter().map(|unit| order(*unit)).collect();
+        let count = |wanted: fn(u16) -> bool| units.iter().filter(|unit| wanted(**unit)).count();
+        let is_latin = count(|unit| unit < 0x80) * 2 > units.len();
+        // Other scripts have little ASCII beyond their line ends. A line feed in one byte belies them.
+        let line_ends = count(|unit| unit == 0x0a || unit == 0x0d);
+        let has_lines = line_ends >= 2 && line_ends * 2 > memchr::memchr2_iter(b'\n', b'\r', head).count();
+        let is_valid = char::decode_utf16(units.iter().copied()).filter(Result::is_err).count() <= 1;
+        count(|unit| matches!(unit, 0..=8 | 14..=25)) == 0 && (is_latin || (has_lines && is_valid))
+    };
+    let little = fits(u16::from_le_bytes).then_some(UTF_16LE);
+    little.or_else(|| fits(u16::from_be_bytes).then_some(UTF_16BE))
 }
 
 #[cfg(test)]
@@ -198,6 +210,24 @@ mod tests {
     fn a_stray_byte_does_not_garble_utf8() {
         let decoded = decode("a", &["été à Zürich".as_bytes(), b"\xff"].concat()).unwrap();
         assert_eq!((decoded.text.as_str(), decoded.encoding.lossy), ("été à Zürich\u{fffd}", true));
+    }
+
+    #[test]
+    fn a_stray_zero_does_not_make_text_binary() {
+        let source = "A line of text.\n".repeat(10) + "a\0b\n";
+        assert_eq!(text(source.as_bytes()), source);
+        assert!(is_binary(format!("{source}\x02").as_bytes()));
+    }
+
+    #[test]
+    fn utf16_without_a_mark_or_much_latin() {
+        for source in
+            ["# Установка\n\nЗапустите программу.\n", "# 設定\n\n明日の天気はとても良いでしょう。一度\n"]
+        {
+            for order in [u16::to_le_bytes, u16::to_be_bytes] {
+                assert_eq!(text(&source.encode_utf16().flat_map(order).collect::<Vec<_>>()), source);
+            }
+        }
     }
 
     #[test]

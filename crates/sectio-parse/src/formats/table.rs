@@ -108,15 +108,19 @@ fn usual_width(rows: &[Row]) -> (usize, usize) {
     (usual.1, usual.0)
 }
 
-/// The header and the rows after it. Titles, comments and a `sep=` line above it fill one field at most.
+/// The header and the rows after it. Titles, comments and a `sep=` line above it fill fewer fields than a row.
 fn split_header(rows: &[Row]) -> (Option<Span>, &[Row]) {
     let sample = &rows[..rows.len().min(SAMPLE_ROWS)];
-    let (width, _) = usual_width(sample);
+    let mut fills: Vec<_> = sample.iter().map(|row| row.filled).collect();
+    fills.sort_unstable();
+    let usual = fills.get(fills.len() * 3 / 4).copied().unwrap_or_default();
     // The corner above a column of row names is often empty.
-    let is_full = |row: &Row| {
-        row.width * 2 > width && (row.filled >= width.min(2) || (row.filled == 1 && row.starts_empty))
+    let first_with = |fields: usize| {
+        sample.iter().position(|row| row.filled > 0 && row.filled + usize::from(row.starts_empty) >= fields)
     };
-    let at = sample.iter().position(is_full).unwrap_or(0);
+    // A full row that is not all names is data, below a header that leaves some columns unnamed.
+    let names = first_with(usual).filter(|&at| sample[at].words == sample[at].filled);
+    let at = names.or_else(|| first_with(usual.min(2))).unwrap_or(0);
     match rows.get(at) {
         Some(header) if header.words > 0 => (Some(header.span.clone()), &rows[at + 1..]),
         _ => (None, rows),
@@ -154,6 +158,9 @@ mod tests {
         for (above, header, row) in [
             ("Report,,\n,,\n", "a,b,c\n", "1,2,3\n"),
             ("Report,\n,\n", "a,b\n", "1,2\n"),
+            ("Exported,2024-01-02,\nBy,me,\n", "a,b,c\n", "1,2,3\n"),
+            ("", "a,b,,\n", "1,2,3,4\n"),
+            ("", "port,2023,2024\n", "x,2,3\n"),
             ("sep=;\n", "a;b\r\n", "1;2\r\n"),
             ("# exported today\n\n", "a,b\n", "x,2\n"),
             ("", ",value\n", "x,2\n"),
