@@ -76,6 +76,7 @@ impl Tool {
         workspace: &Arc<Workspace>,
         call: &Call,
     ) -> Result<Reply<Json>> {
+        crate::ops::edit::sweep(workspace);
         let mut call = call.clone();
         call.warnings.extend(workspace.config()?.warnings);
         (self.run)(arguments, workspace, &call)

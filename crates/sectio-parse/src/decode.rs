@@ -89,6 +89,11 @@ pub fn decode_with_content_type(content_type: &str, bytes: &[u8]) -> Result<Deco
     Ok(declared.unwrap_or_else(|| decode_as(guess(bytes), bytes, 0)))
 }
 
+/// The encoding other than UTF-8 that a file says it is in, whatever its bytes are.
+pub fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
+    charset::declared(head(bytes))
+}
+
 fn head(bytes: &[u8]) -> &[u8] {
     &bytes[..bytes.len().min(SNIFF_BYTES)]
 }

@@ -22,7 +22,9 @@ mod testing;
 mod tree;
 
 pub use anchor::slug;
-pub use decode::{Binary, Decoded, TextEncoding, decode, decode_with_content_type, is_binary};
+pub use decode::{
+    Binary, Decoded, TextEncoding, declared_encoding, decode, decode_with_content_type, is_binary,
+};
 pub use document::{Document, Link, Section, SectionKind, Span};
 pub use extract::Extract;
 pub use formats::{Format, Kind};

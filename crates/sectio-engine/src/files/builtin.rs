@@ -4,6 +4,9 @@ use std::path::Path;
 
 use super::Skip;
 
+/// Where an edit puts a file's new bytes until it renames them into place.
+pub const TEMPORARY_FILE: &str = ".sectio-edit.tmp";
+
 const VCS_FOLDERS: &[&str] = &[".git", ".hg", ".svn", ".jj", ".bzr", "_darcs", ".pijul"];
 
 #[rustfmt::skip]
@@ -55,7 +58,9 @@ pub fn is_secret(path: &str) -> bool {
 
 /// `name` is in lower case.
 pub fn file_rule(name: &str) -> Option<Skip> {
-    if LOCK_FILES.contains(&name) {
+    if name == TEMPORARY_FILE {
+        Some(Skip::OwnState)
+    } else if LOCK_FILES.contains(&name) {
         Some(Skip::LockFile)
     } else if [".min.js", ".min.mjs", ".min.css", ".js.map", ".css.map"].iter().any(|end| name.ends_with(end))
     {

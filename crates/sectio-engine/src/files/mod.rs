@@ -11,6 +11,7 @@ mod stamp;
 mod walk;
 
 pub use builtin::content_rule;
+pub(crate) use builtin::{TEMPORARY_FILE, is_vcs};
 pub use filter::{PathFilter, is_under};
 pub use guard::Located;
 pub(crate) use ignore_files::IgnoreCache;

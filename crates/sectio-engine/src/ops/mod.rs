@@ -1,8 +1,10 @@
 //! The operations. Adding one is a module here and a row in one of the two tables.
 
+pub mod edit;
 pub mod grep;
 pub mod outline;
 pub mod read;
+pub mod undo;
 
 use crate::Tool;
 
@@ -12,6 +14,8 @@ pub const TOOLS: &[Tool] = &[
     Tool::of::<grep::Grep>(),
     Tool::of::<outline::Outline>(),
     Tool::of::<read::Read>(),
+    Tool::of::<edit::Edit>(),
+    Tool::of::<undo::Undo>(),
 ];
 
 /// Offered on the command line alone.

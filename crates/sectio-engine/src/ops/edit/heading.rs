@@ -1,0 +1,61 @@
+//! Drops a section's heading from new text that repeats it, so that it is not there twice.
+
+use sectio_parse::{Document, Section, SectionKind, Span, parse_text};
+
+use super::splice::{filled, line_start, past_line_end, starts_line, with_line_feeds};
+
+/// What is left of `new` without the section's heading or signature, and its closing delimiter.
+pub fn strip<'a>(text: &str, document: &Document, section: &Section, body: &Span, new: &'a str) -> &'a str {
+    let given = &new[filled(new, &(0..new.len())).start..];
+    let head_start = line_start(text, section.head.start).max(section.span.start).min(body.start);
+    let old_body = with_line_feeds(&text[filled(text, body)]);
+    for start in [section.span.start, head_start] {
+        let head = Head { text: with_line_feeds(&text[start..body.start]), kind: section.kind };
+        let Some(rest) = head.strip(given) else { continue };
+        // A body may itself start like its heading.
+        if head.strip(&old_body).is_some() && head.strip(rest.trim_start_matches('\n')).is_none() {
+            continue;
+        }
+        let tail = with_line_feeds(text[body.end..section.span.end].trim());
+        return rest.trim_end().strip_suffix(&tail).filter(|_| !tail.is_empty()).map_or(rest, |inside| {
+            if starts_line(text, body.end) { inside.trim_end_matches([' ', '\t']) } else { inside }
+        });
+    }
+    respelled(document, section, given).unwrap_or(new)
+}
+
+struct Head {
+    text: String,
+    kind: SectionKind,
+}
+
+impl Head {
+    fn strip<'a>(&self, new: &'a str) -> Option<&'a str> {
+        if self.text.trim().is_empty() {
+            return None;
+        }
+        // With other indentation, a key of the same name is another key.
+        let (head, new) = match self.kind {
+            SectionKind::Key => (self.text.as_str(), new),
+            _ => (self.text.trim_start(), new.trim_start()),
+        };
+        if !head.ends_with('\n') {
+            return new.strip_prefix(head);
+        }
+        let rest = new.strip_prefix(head.trim_end())?.trim_start_matches([' ', '\t']);
+        rest.strip_prefix('\n').or(rest.is_empty().then_some(rest))
+    }
+}
+
+/// The same Markdown title under other marks. At a lower rank it is a subsection, and stays.
+fn respelled<'a>(document: &Document, section: &Section, new: &'a str) -> Option<&'a str> {
+    if section.kind != SectionKind::Heading || !matches!(document.format.name(), "markdown" | "mdx") {
+        return None;
+    }
+    let first = parse_text(document.format, new.to_owned()).sections.into_iter().next()?;
+    let repeats = first.kind == SectionKind::Heading
+        && first.span.start == 0
+        && first.level <= section.level
+        && first.title.to_lowercase() == section.title.to_lowercase();
+    repeats.then(|| &new[past_line_end(new, first.head.end)..])
+}

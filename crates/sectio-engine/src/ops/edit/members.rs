@@ -1,0 +1,65 @@
+//! Keeps the commas right when a member of a bracketed value comes or goes.
+
+use sectio_parse::{Document, Section, Span};
+
+use super::splice::{Splice, with_line_feeds};
+use super::{Mode, indent};
+
+pub fn is_bracketed(text: &str, value: &Span) -> bool {
+    let ends = text.get(value.clone()).map(str::as_bytes);
+    matches!(ends, Some([b'{', .., b'}'] | [b'[', .., b']']))
+}
+
+/// Adds a first or a last member, laid out like the others.
+pub fn insert(text: &str, value: Span, mode: Mode, new: &str) -> Splice {
+    let (start, end) = (value.start + 1, value.end - 1);
+    let inside = &text[start..end];
+    let (first, last) = (end - inside.trim_start().len(), start + inside.trim_end().len());
+    let margin = text[start..first].rsplit_once('\n').map(|(_, margin)| margin);
+    let laid_out =
+        if indent::is_at_margin(new) { indent::by(margin.unwrap_or_default(), new) } else { new.into() };
+    let member = laid_out.trim().trim_end_matches(',');
+    let gap = margin.map_or(" ".into(), |margin| format!("\n{margin}"));
+    match mode {
+        _ if inside.trim().is_empty() => Splice::new(start..start, member),
+        Mode::Prepend => Splice::new(first..first, format!("{member},{gap}")),
+        _ if text[..last].ends_with(',') => Splice::new(last..last, format!("{gap}{member},")),
+        _ => Splice::new(last..last, format!(",{gap}{member}")),
+    }
+}
+
+/// `new`, ending in a comma if and only if the member that it replaces does.
+pub fn with_comma_of(text: &str, member: &Section, new: &str) -> String {
+    let (content, rest) = new.split_at(new.trim_end().len());
+    let comma = comma_after(text, member);
+    let ends_in_comma = comma.is_some_and(|at| text[at + 1..member.span.end].trim().is_empty());
+    match content.strip_suffix(',') {
+        None if ends_in_comma => format!("{content},{rest}"),
+        Some(bare) if comma.is_none() && is_last(text, member) => format!("{bare}{rest}"),
+        _ => new.to_owned(),
+    }
+}
+
+/// Widens the removal of a last member to the comma before it.
+pub fn without_last_comma(text: &str, document: &Document, index: usize, removal: Splice) -> Splice {
+    let member = &document.sections[index];
+    if comma_after(text, member).is_some() || !is_last(text, member) {
+        return removal;
+    }
+    let previous = document.children(member.parent).take_while(|&sibling| sibling < index).last();
+    let adjacent = text[..removal.span.start].trim_end().strip_suffix(',').map(str::len);
+    let Some(comma) = adjacent.or_else(|| comma_after(text, &document.sections[previous?])) else {
+        return removal;
+    };
+    let between = text[comma + 1..removal.span.start].trim_end_matches([' ', '\t']);
+    Splice::new(comma..removal.span.end, with_line_feeds(between) + &removal.text)
+}
+
+fn comma_after(text: &str, member: &Section) -> Option<usize> {
+    let rest = text[member.body.as_ref()?.end..member.span.end].trim_start();
+    rest.starts_with(',').then(|| member.span.end - rest.len())
+}
+
+fn is_last(text: &str, member: &Section) -> bool {
+    text[member.span.end..].trim_start().starts_with(['}', ']'])
+}

@@ -1,0 +1,195 @@
+//! Where each mode puts its text, or why it has no safe meaning there.
+
+use sectio_parse::{Document, Section, SectionKind, Span};
+
+use super::splice::{Spacing, Splice, filled, line_start, past_line_end, starts_line};
+use super::{Mode, heading, indent, members};
+use crate::{Code, Error, Picked, Result, Target};
+
+pub struct Site<'a> {
+    pub target: &'a Target,
+    /// The document's text at the same offsets, with no line ending in CR alone.
+    pub text: &'a str,
+    pub mode: Mode,
+}
+
+impl Site<'_> {
+    pub fn splice(&self, new: &str, warnings: &mut Vec<String>) -> Result<Splice> {
+        let is_part = self.target.section.is_some() || self.mode.inserts() || self.mode == Mode::Delete;
+        if is_part && self.format() == "notebook" {
+            return Err(self.refuse("a notebook's cells are JSON", "replace_text on its raw text"));
+        }
+        match self.target.section {
+            Some(index) => self.in_section(index, new, warnings),
+            None if self.target.picked == Picked::Document => self.in_document(new),
+            None => Ok(self.in_span(self.target.span.clone(), new, Spacing::AsGiven)),
+        }
+    }
+
+    fn document(&self) -> &Document {
+        &self.target.source.document
+    }
+
+    fn format(&self) -> &'static str {
+        self.document().format.name()
+    }
+
+    fn spacing(&self) -> Spacing {
+        match self.format() {
+            "markdown" | "mdx" | "rst" | "asciidoc" => Spacing::BlankLine,
+            _ => Spacing::AsGiven,
+        }
+    }
+
+    fn refuse(&self, cause: &str, instead: &str) -> Error {
+        let message = format!("{} cannot be used on {}: {cause}", self.mode, self.target.reference());
+        Error::new(Code::Unsupported, message, format!("use {instead}"))
+    }
+
+    /// Text without a heading or subsections.
+    fn in_span(&self, span: Span, new: &str, spacing: Spacing) -> Splice {
+        let ends = if spacing == Spacing::BlankLine { filled(self.text, &span) } else { span.clone() };
+        match self.mode {
+            Mode::Prepend => Splice::insert(self.text, ends.start, new, spacing),
+            Mode::Append | Mode::AppendSubtree => Splice::insert(self.text, ends.end, new, spacing),
+            _ => Splice::over(self.text, span, new),
+        }
+    }
+
+    fn in_document(&self, new: &str) -> Result<Splice> {
+        let text = self.text;
+        let has_sections = self.document().sections.iter().any(|section| !section.is_synthetic());
+        let content = text.len() - text.trim_start().len()..text.trim_end().len();
+        let is_page = || text.to_ascii_lowercase().contains("</html>");
+        match self.mode {
+            Mode::Delete => {
+                Err(self.refuse("it is a whole document", "a section's ref, or replace_all to empty it"))
+            }
+            Mode::ReplaceBody if has_sections => {
+                Err(self.refuse("it is a document with sections", "a section's ref, or replace_all"))
+            }
+            mode if !mode.inserts() => Ok(self.in_span(0..text.len(), new, self.spacing())),
+            _ if self.format() == "html" && is_page() => {
+                Err(self.refuse("the text would be outside the page", "a section's ref, or replace_text"))
+            }
+            mode if self.format() == "json" && members::is_bracketed(text, &content) => {
+                Ok(members::insert(text, content, mode, new))
+            }
+            Mode::Prepend => Ok(self.in_span(self.opening_end()..text.len(), new, self.spacing())),
+            _ => Ok(self.in_span(0..text.len(), new, self.spacing())),
+        }
+    }
+
+    /// The end of what only works at the very top: front matter, a `#!` line, a table's header row.
+    fn opening_end(&self) -> usize {
+        let (document, text) = (self.document(), self.text);
+        if matches!(self.format(), "markdown" | "mdx") {
+            let above = &text[..line_start(text, document.breaks.first().copied().unwrap_or(text.len()))];
+            let is_fenced = above.starts_with("---") || above.starts_with("+++");
+            return if is_fenced && above.trim().contains('\n') {
+                filled(text, &(0..above.len())).end
+            } else {
+                0
+            };
+        }
+        let has_first_line = matches!(self.format(), "csv" | "tsv")
+            || (text.starts_with("#!") && !text.starts_with("#!["))
+            || text.starts_with("<?xml");
+        if has_first_line { document.lines.end(1) } else { 0 }
+    }
+
+    fn in_section(&self, index: usize, new: &str, warnings: &mut Vec<String>) -> Result<Splice> {
+        let (text, mode, section) = (self.text, self.mode, &self.document().sections[index]);
+        let is_key = section.kind == SectionKind::Key;
+        // A made-up boundary may lie inside a block.
+        let spacing =
+            if section.is_synthetic() && !mode.inserts() { Spacing::AsGiven } else { self.spacing() };
+        if mode == Mode::Delete || (mode == Mode::ReplaceAll && new.trim().is_empty()) {
+            let splice = Splice::remove(text, section.span.clone(), spacing);
+            return Ok(if is_key {
+                members::without_last_comma(text, self.document(), index, splice)
+            } else {
+                splice
+            });
+        }
+        if mode == Mode::ReplaceAll {
+            let new = self.indented(new, &section.span, warnings);
+            let new = if is_key { members::with_comma_of(text, section, &new) } else { new };
+            return Ok(Splice::within(text, section.span.clone(), &new, spacing));
+        }
+        let body = self.body(section)?;
+        let new = heading::strip(text, self.document(), section, &body, new);
+        let region = match mode {
+            Mode::Append | Mode::ReplaceBody => self.own_body(index, &body)?,
+            _ => body.clone(),
+        };
+        if is_key && mode.inserts() && members::is_bracketed(text, &body) {
+            return Ok(members::insert(text, body, mode, new));
+        }
+        let follows_lines = mode == Mode::AppendSubtree && section.subtree_end > index + 1;
+        if is_key && mode.inserts() && !starts_line(text, body.start) && !follows_lines {
+            return Err(self.refuse("its value starts on the key's line", "replace_subtree or replace_text"));
+        }
+        let new = self.indented(new, &body, warnings);
+        Ok(match mode {
+            Mode::Prepend => self.in_span(self.before_children(index, &body), &new, spacing),
+            _ if mode.inserts() => Splice::insert(text, filled(text, &region).end, &new, spacing),
+            _ => Splice::within(text, region, &new, spacing),
+        })
+    }
+
+    fn body(&self, section: &Section) -> Result<Span> {
+        let body = section.body.clone().ok_or_else(|| {
+            self.refuse("it has no body apart from its heading or signature", "replace_all or replace_text")
+        })?;
+        let start = match section.kind {
+            SectionKind::Heading => past_line_end(self.text, body.start).min(body.end),
+            _ => body.start,
+        };
+        Ok(start..body.end)
+    }
+
+    fn before_children(&self, index: usize, body: &Span) -> Span {
+        let first = self.document().children(Some(index)).next();
+        let end = first.map_or(body.end, |child| self.document().sections[child].span.start);
+        body.start..end.clamp(body.start, body.end)
+    }
+
+    /// The section's own text, if all of it comes before its subsections.
+    fn own_body(&self, index: usize, body: &Span) -> Result<Span> {
+        let (document, own) = (self.document(), self.before_children(index, body));
+        let section = &document.sections[index];
+        let instead =
+            if self.mode.inserts() { "prepend or append_subtree" } else { "replace_subtree or replace_text" };
+        let has_text = |span: &Span| {
+            let later = span.start.max(own.end)..span.end.min(body.end);
+            self.text.get(later).is_some_and(|text| !text.trim().is_empty())
+        };
+        if section.kind == SectionKind::Key && section.subtree_end > index + 1 {
+            return Err(self.refuse("its value is made of keys, which are subsections", instead));
+        }
+        if document.own_spans(index).iter().any(has_text) {
+            return Err(self.refuse("its own text is scattered among its subsections", instead));
+        }
+        Ok(own)
+    }
+
+    /// Where indentation is syntax, text at the margin would fall out of the section.
+    fn indented(&self, new: &str, place: &Span, warnings: &mut Vec<String>) -> String {
+        let text = self.text;
+        let is_replaced_in_line = !self.mode.inserts() && !starts_line(text, place.start);
+        let first = place.end - text[place.clone()].trim_start().len();
+        let margin = text[line_start(text, first)..first].replace('-', " ");
+        let is_needed = matches!(self.format(), "python" | "yaml")
+            && !is_replaced_in_line
+            && first < place.end
+            && !margin.is_empty()
+            && margin.trim().is_empty()
+            && indent::is_at_margin(new);
+        if !is_needed {
+            return new.to_owned();
+        }
+        warnings.push("the text was indented to fit the section".into());
+        indent::by(&margin, new)
+    }
+}

@@ -1,0 +1,153 @@
+//! Warns when an edit changes the structure around the text that it replaced.
+
+use std::collections::HashMap;
+
+use sectio_parse::{Document, Section, SectionKind, Span, code, parse_text};
+
+use crate::Source;
+
+const UNCLOSED: &str = "this edit leaves a code fence or comment unclosed";
+
+/// An edit's two documents. They differ only in `old` and `new`, which start at the same offset.
+pub struct Versions<'a> {
+    pub before: &'a Source,
+    pub after: &'a Source,
+    pub old: Span,
+    pub new: Span,
+}
+
+impl Versions<'_> {
+    pub fn warnings(&self) -> Vec<String> {
+        let (before, after) = (&self.before.document, &self.after.document);
+        let mut warnings = Vec::new();
+        if after.warnings.len() > before.warnings.len() {
+            warnings.extend(after.warnings.iter().map(|warning| format!("after this edit: {warning}")));
+        } else if Some(code::syntax_errors(after))
+            .is_some_and(|now| now > 0 && now > code::syntax_errors(before))
+        {
+            warnings.push("this edit adds a syntax error".into());
+        }
+        if leaves_block_open(after) && !leaves_block_open(before) {
+            warnings.push(UNCLOSED.into());
+        }
+        warnings.extend(self.neighbours());
+        warnings.extend(self.adopted_text());
+        warnings.extend(self.nested_twin());
+        warnings
+    }
+
+    /// Where an untouched heading is now.
+    fn moved(&self, section: &Section) -> Option<usize> {
+        match &section.head {
+            head if head.start >= self.old.end => Some(head.start - self.old.end + self.new.end),
+            head => (head.start < self.old.start && head.end <= self.old.start).then_some(head.start),
+        }
+    }
+
+    /// What became of the sections that the edit did not touch.
+    fn neighbours(&self) -> Vec<String> {
+        let (before, after) = (&self.before.document, &self.after.document);
+        let mut unclaimed: HashMap<_, _> = named(after)
+            .map(|(index, section)| ((section.head.start, section.title.as_str()), index))
+            .collect();
+        let (mut lost, mut adopted, mut renamed) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, section) in named(before) {
+            let Some(start) = self.moved(section) else { continue };
+            let name = self.before.section_suffix(index);
+            let Some(now) = unclaimed.remove(&(start, section.title.as_str())) else {
+                // A list element's title has its position and label in it.
+                lost.extend((!section.title.starts_with('[')).then_some(name));
+                continue;
+            };
+            let successor = &after.sections[now];
+            let parent = section.parent.and_then(|parent| self.moved(&before.sections[parent]));
+            let new_parent = successor.parent.map(|parent| after.sections[parent].head.start);
+            if successor.depth != section.depth || (parent.is_some() && parent != new_parent) {
+                let place =
+                    successor.parent.map(|parent| format!("under {}", self.after.section_suffix(parent)));
+                adopted.push(format!("{name} is now {}", place.unwrap_or_else(|| "at the top level".into())));
+            } else if successor.anchor != section.anchor && successor.numbered != section.numbered {
+                renamed.push(format!("{name} is now {}", self.after.section_suffix(now)));
+            }
+        }
+        let is_outside = |head: &Span| head.end <= self.new.start || head.start > self.new.end;
+        let mut found: Vec<_> = unclaimed.into_values().collect();
+        found.retain(|&index| {
+            is_outside(&after.sections[index].head) && !after.sections[index].title.starts_with('[')
+        });
+        found.sort_unstable();
+        let found = found.into_iter().map(|index| self.after.section_suffix(index)).collect();
+        [
+            ("no longer a section: ", lost),
+            ("text outside the edit became a section: ", found),
+            ("", adopted),
+            ("a name is taken twice, or no longer: ", renamed),
+        ]
+        .into_iter()
+        .filter_map(|(lead, items)| {
+            let more =
+                if items.len() > 1 { format!(" (and {} more)", items.len() - 1) } else { String::new() };
+            Some(format!("{lead}{}{more}", items.first()?))
+        })
+        .collect()
+    }
+
+    /// A new heading takes the old text below it away from its section.
+    fn adopted_text(&self) -> Option<String> {
+        let (before, after) = (&self.before.document, &self.after.document);
+        let rest = before.text[self.old.end..].trim_start();
+        let (old_at, new_at) = (before.text.len() - rest.len(), after.text.len() - rest.len());
+        let (owner, heir) = (&before.sections[before.section_at(old_at)?], after.section_at(new_at)?);
+        let heading = &after.sections[heir];
+        let was_text =
+            owner.head.end <= old_at && owner.span.start < self.old.start && self.moved(owner).is_some();
+        (was_text
+            && heading.level > 0
+            && self.new.contains(&heading.head.start)
+            && heading.head.end <= new_at)
+            .then(|| format!("the text after the edit is now part of {}", self.after.section_suffix(heir)))
+    }
+
+    /// A whole definition was given where only its body was wanted.
+    fn nested_twin(&self) -> Option<String> {
+        let after = &self.after.document;
+        let (index, _) = named(after).find(|(_, section)| {
+            let parent = section.parent.map(|parent| &after.sections[parent]);
+            self.new.contains(&section.head.start)
+                && section.kind != SectionKind::Key
+                && parent.is_some_and(|parent| {
+                    parent.kind == section.kind
+                        && parent.title == section.title
+                        && parent.head.end <= self.new.start
+                })
+        })?;
+        Some(format!("{} is inside a section of the same name", self.after.section_suffix(index)))
+    }
+}
+
+/// What is wrong with a new document.
+pub fn faults(document: &Document) -> Vec<String> {
+    document.warnings.iter().cloned().chain(leaves_block_open(document).then(|| UNCLOSED.into())).collect()
+}
+
+fn named(document: &Document) -> impl Iterator<Item = (usize, &Section)> {
+    document.sections.iter().enumerate().filter(|(_, section)| !section.is_synthetic())
+}
+
+/// Whether Markdown's fences do not pair up, or a heading at its end would not be one.
+fn leaves_block_open(document: &Document) -> bool {
+    if !matches!(document.format.name(), "markdown" | "mdx") {
+        return false;
+    }
+    let text = document.text.replace('\r', "\n");
+    let is_fence = |line: &&str| {
+        line.starts_with("~~~") || (line.starts_with("```") && !line.trim_start_matches('`').contains('`'))
+    };
+    let is_odd = text.lines().map(str::trim).filter(is_fence).count() % 2 == 1;
+    let end = text.len();
+    is_odd
+        || parse_text(document.format, text + "\n\n# End\n")
+            .sections
+            .last()
+            .is_none_or(|last| last.head.start < end)
+}

@@ -1,0 +1,261 @@
+//! What each mode does to each kind of text.
+
+use expect_test::expect;
+
+use super::Mode::*;
+use super::{Edit, change, replace};
+use crate::{Budget, Code};
+
+const GUIDE: &str = "# A\n\nown\n\n## B\n\nsub\n\n# C\n\nend\n";
+const POOL: &str =
+    "class P:\n    a = 1\n\n    @cached\n    def f(self):\n        return 1\n\n    b = 2\n\ndef g(): pass\n";
+const JSON: &str = "{\n  \"a\": 1,\n  \"o\": {\n    \"x\": true\n  }\n}\n";
+
+/// Also checks that the edit draws no warning but those about white space.
+#[track_caller]
+fn check(before: &str, edit: Edit, after: &str) {
+    let changed = change(edit, before.as_bytes()).unwrap();
+    assert_eq!(String::from_utf8(changed.bytes).unwrap(), after);
+    assert!(changed.warnings.iter().all(|warning| warning.contains("indent")), "{:?}", changed.warnings);
+}
+
+#[track_caller]
+fn refusal(before: &str, edit: Edit) -> String {
+    change(edit, before.as_bytes()).err().unwrap().text(Budget::default())
+}
+
+#[test]
+fn each_mode_has_its_own_boundary() {
+    for (mode, text, after) in [
+        (Prepend, "new", "# A\n\nnew\n\nown\n\n## B\n\nsub\n\n# C\n\nend\n"),
+        (Append, "new\n", "# A\n\nown\n\nnew\n\n## B\n\nsub\n\n# C\n\nend\n"),
+        (AppendSubtree, "\nnew\n\n", "# A\n\nown\n\n## B\n\nsub\n\nnew\n\n# C\n\nend\n"),
+        (ReplaceBody, "new", "# A\n\nnew\n\n## B\n\nsub\n\n# C\n\nend\n"),
+        (ReplaceBody, "", "# A\n\n## B\n\nsub\n\n# C\n\nend\n"),
+        (ReplaceSubtree, "new", "# A\n\nnew\n\n# C\n\nend\n"),
+        (ReplaceAll, "# N\nnew", "# N\nnew\n\n# C\n\nend\n"),
+        (Delete, "", "# C\n\nend\n"),
+    ] {
+        check(GUIDE, Edit::new("a.md#a", mode, text), after);
+    }
+}
+
+#[test]
+fn blocks_stay_apart_and_rows_stay_together() {
+    check("# A\n# B\n", Edit::new("a.md#a", ReplaceBody, "x"), "# A\n\nx\n\n# B\n");
+    check("# A\nx\n# B\n", Edit::new("a.md#a", ReplaceBody, "<hr>"), "# A\n<hr>\n\n# B\n");
+    check("# A\nx\n# B\ny\n\nC\n=\n", Edit::new("a.md#b", Delete, ""), "# A\nx\n\nC\n=\n");
+    check("# A\n\n- x\n\n# B\n", Edit::new("a.md#a", Append, "- y"), "# A\n\n- x\n- y\n\n# B\n");
+    check("# A\n\n|k|\n|-|\n", Edit::new("a.md#a", Append, "|v|"), "# A\n\n|k|\n|-|\n|v|\n");
+    check("a\nb\nc\n", Edit::new("a.md:2-2", Append, "x"), "a\nb\nx\nc\n");
+    check("A\n=\n\nx\n\nB\n=\n", Edit::new("a.rst#a", Append, "y"), "A\n=\n\nx\n\ny\n\nB\n=\n");
+}
+
+#[test]
+fn the_final_newline_or_its_absence_stays() {
+    check("# A\n\nx", Edit::new("a.md#a", Append, "y\n"), "# A\n\nx\n\ny");
+    check("# A\n\nx", Edit::new("a.md#a", ReplaceBody, "y\n"), "# A\n\ny");
+    check("# A", Edit::new("a.md#a", Prepend, "y\n"), "# A\n\ny");
+    check("x\n", Edit::new("a.log", ReplaceAll, "y"), "y\n");
+    check("", Edit::new("a.log", Append, "y"), "y\n");
+}
+
+#[test]
+fn what_must_open_a_file_stays_first() {
+    check("---\na: 1\n---\n# A\n", Edit::new("a.md", Prepend, "x"), "---\na: 1\n---\n\nx\n\n# A\n");
+    check("#!/bin/sh\nls\n", Edit::new("a.sh", Prepend, "set -e"), "#!/bin/sh\nset -e\nls\n");
+    check("k,v\n1,2\n", Edit::new("a.csv", Prepend, "0,1"), "k,v\n0,1\n1,2\n");
+}
+
+#[test]
+fn a_repeated_heading_is_written_once() {
+    for text in ["## B\n\nnew\n", "\n# b\n\nnew", "B\n---\nnew"] {
+        check(GUIDE, Edit::new("a.md#b", ReplaceBody, text), &GUIDE.replace("sub", "new"));
+    }
+    check(GUIDE, Edit::new("a.md#b", ReplaceBody, "## Bc"), &GUIDE.replace("sub", "## Bc"));
+    check(
+        "fn f() {\n    1\n}\n",
+        Edit::new("a.rs#f", ReplaceBody, "fn f() {\n    2\n}"),
+        "fn f() {\n    2\n}\n",
+    );
+    check("a:\n  a: 1\n", Edit::new("a.yaml#/a", ReplaceSubtree, "  a: 2"), "a:\n  a: 2\n");
+}
+
+#[test]
+fn code_keeps_its_signature_and_its_indentation() {
+    for text in ["        return 2\n", "return 2"] {
+        check(POOL, Edit::new("a.py#P.f", ReplaceBody, text), &POOL.replace("return 1", "return 2"));
+    }
+    check(POOL, Edit::new("a.py#P", AppendSubtree, "c = 3"), &POOL.replace("b = 2\n", "b = 2\n    c = 3\n"));
+    check(
+        "fn f() {\n    a();\n}\n",
+        Edit::new("a.rs#f", Append, "    b();"),
+        "fn f() {\n    a();\n    b();\n}\n",
+    );
+}
+
+#[test]
+fn keys_keep_their_commas() {
+    check(JSON, Edit::new("a.json#/a", ReplaceBody, "[2]\n"), &JSON.replace('1', "[2]"));
+    check(JSON, Edit::new("a.json#/a", ReplaceAll, "  \"b\": 1"), &JSON.replace("\"a\"", "\"b\""));
+    check(
+        JSON,
+        Edit::new("a.json#/o", AppendSubtree, "\"y\": 2"),
+        &JSON.replace("true", "true,\n    \"y\": 2"),
+    );
+    check(JSON, Edit::new("a.json", Prepend, "\"z\": 0"), &JSON.replace("\"a\"", "\"z\": 0,\n  \"a\""));
+    check(JSON, Edit::new("a.json#/o", Delete, ""), "{\n  \"a\": 1\n}\n");
+    check("{\"a\":1,\"b\":2}", Edit::new("a.json#/b", Delete, ""), "{\"a\":1}");
+    check(
+        "l:\n- a: 1\n  b: 2\n",
+        Edit::new("a.yaml#/l/0", AppendSubtree, "c: 3"),
+        "l:\n- a: 1\n  b: 2\n  c: 3\n",
+    );
+    check("l:\n- a: 1\n", Edit::new("a.yaml#/l", AppendSubtree, "- a: 2"), "l:\n- a: 1\n- a: 2\n");
+    check("l:\n  - a: 1\n", Edit::new("a.yaml#/l", AppendSubtree, "- a: 2"), "l:\n  - a: 1\n  - a: 2\n");
+    check(
+        "[t]\na = 1\n\n[u]\n",
+        Edit::new("a.toml#/t", AppendSubtree, "b = 2"),
+        "[t]\na = 1\nb = 2\n\n[u]\n",
+    );
+}
+
+#[test]
+fn html_is_edited_as_source_even_on_one_line() {
+    let page = "<html><body><h1>A</h1><p>x</p><h1>B</h1><p>y</p></body></html>";
+    check(page, Edit::new("a.html#a", ReplaceBody, "<p>z</p>\n"), &page.replace(">x<", ">z<"));
+    check(page, Edit::new("a.html#b", Append, "<hr>"), &page.replace("</body>", "<hr></body>"));
+}
+
+#[test]
+fn an_unsafe_mode_is_refused_and_a_safe_one_named() {
+    let notebook = r##"{"cells":[{"cell_type":"markdown","source":["# A"]}],"nbformat":4}"##;
+    let refusals = [
+        refusal(POOL, Edit::new("a.py#g", ReplaceBody, "x")),
+        refusal(POOL, Edit::new("a.py#P", ReplaceBody, "x")),
+        refusal(JSON, Edit::new("a.json#/o", Append, "x")),
+        refusal(JSON, Edit::new("a.json#/a", Prepend, "x")),
+        refusal(notebook, Edit::new("a.ipynb#a", Delete, "")),
+        refusal(GUIDE, Edit::new("a.md", ReplaceBody, "x")),
+        refusal(GUIDE, Edit::new("a.md", Delete, "")),
+        refusal(GUIDE, Edit::new("a.md#a", Append, "\0")),
+    ];
+    expect![[r#"
+        error: replace_body cannot be used on a.py#g: it has no body apart from its heading or signature
+        hint: use replace_all or replace_text
+        error: replace_body cannot be used on a.py#P: its own text is scattered among its subsections
+        hint: use replace_subtree or replace_text
+        error: append cannot be used on a.json#/o: its value is made of keys, which are subsections
+        hint: use prepend or append_subtree
+        error: prepend cannot be used on a.json#/a: its value starts on the key's line
+        hint: use replace_subtree or replace_text
+        error: delete cannot be used on a.ipynb#a: a notebook's cells are JSON
+        hint: use replace_text on its raw text
+        error: replace_body cannot be used on a.md: it is a document with sections
+        hint: use a section's ref, or replace_all
+        error: delete cannot be used on a.md: it is a whole document
+        hint: use a section's ref, or replace_all to empty it
+        error: this edit would make a.md a binary file
+        hint: sectio writes text that it may show, with no NUL character or private key
+    "#]]
+    .assert_eq(&refusals.concat());
+}
+
+#[test]
+fn replace_text_is_exact_first_and_then_keeps_the_indentation() {
+    check("a  b\na b\n", replace("a.txt", "a b", "c"), "a  b\nc\n");
+    check("a\r\nb\r\n", replace("a.txt", "a\nb", "a\nx\nb"), "a\r\nx\r\nb\r\n");
+    let tabbed = "{\n\tif a {\n\t\tb()\n\t}\n}\n";
+    let nested = "if a {\n  if c {\n    b()\n  }\n}\n";
+    let after = "{\n\tif a {\n\t\tif c {\n\t\t\tb()\n\t\t}\n\t}\n}\n";
+    check(tabbed, replace("a.txt", "if a {\n  b()\n}\n", nested), after);
+    check(tabbed, replace("a.txt", "if a {\nb()\n}", "if z {\nb()\n}"), &tabbed.replace('a', "z"));
+    check("x\n    y  = 1\nz\n", replace("a.txt", "y = 1\n", ""), "x\nz\n");
+    check("one two\nthree four\n", replace("a.txt", "two three", "2 3"), "one 2 3 four\n");
+    assert_eq!(change(replace("a.txt", "aa", "b"), b"aaa").err().unwrap().code, Code::Ambiguous);
+}
+
+#[test]
+fn replace_text_lists_several_matches_and_shows_the_closest_to_none() {
+    let text = "# A\nretry three times\n# B\nretry never\n";
+    let refusals = [("a.md", "retry"), ("a.md", "retry tree times"), ("a.md#a", "never")]
+        .map(|(reference, old)| refusal(text, replace(reference, old, "x")));
+    expect![[r#"
+        error: `old` occurs 2 times in a.md:
+        2 #a  retry three times
+        4 #b  retry never
+        hint: add neighbouring text to `old`, or narrow the ref
+        error: `old` is not in a.md; the closest text is at line 2:
+        retry three times
+        hint: copy `old` from the text as it is now
+        error: `old` is not in a.md#a
+        hint: it is outside that ref, at a.md:4
+    "#]]
+    .assert_eq(&refusals.concat());
+}
+
+#[test]
+fn changes_to_the_structure_around_draw_a_warning() {
+    let edits = [
+        (GUIDE, Edit::new("a.md#b", Append, "```sh\nls")),
+        (GUIDE, Edit::new("a.md#c", Append, "<!-- to do")),
+        (GUIDE, Edit::new("a.md#a", Append, "# N")),
+        (GUIDE, Edit::new("a.md#c", Prepend, "## N")),
+        (GUIDE, Edit::new("a.md#b", AppendSubtree, "# C")),
+        (POOL, Edit::new("a.py#P.f", ReplaceBody, "        return (1")),
+        (POOL, Edit::new("a.py#P.f", ReplaceBody, "        def f(x):\n            pass")),
+        (JSON, replace("a.json", "1,", "1")),
+    ];
+    let warnings =
+        edits.map(|(text, edit)| change(edit, text.as_bytes()).unwrap().warnings.join(" | ") + "\n");
+    expect![[r#"
+        this edit leaves a code fence or comment unclosed | no longer a section: #c
+        this edit leaves a code fence or comment unclosed
+        #b is now under #n
+        the text after the edit is now part of #n
+        a name is taken twice, or no longer: #c is now #c-1
+        after this edit: syntax error at line 6, or syntax the parser does not know
+
+        after this edit: invalid JSON on line 3 (expected `,` or `}`); keys follow the indentation
+    "#]]
+    .assert_eq(&warnings.concat());
+}
+
+#[test]
+fn the_new_ref_follows_the_section() {
+    for (edit, reference) in [
+        (Edit::new("a.md#b", ReplaceAll, "## New name\n"), "a.md#new-name"),
+        (Edit::new("a.md#b", Delete, ""), "a.md#a"),
+        (Edit::new("a.md:3-3", ReplaceAll, "x\ny"), "a.md:3-4"),
+        (replace("a.md#c", "end", "fin"), "a.md#c"),
+    ] {
+        assert_eq!(change(edit, GUIDE.as_bytes()).unwrap().target.reference(), reference);
+    }
+}
+
+#[test]
+fn bytes_that_decode_badly_or_twice_survive() {
+    let bytes = |edit, before: &[u8]| change(edit, before).map(|changed| changed.bytes);
+    let damaged =
+        |word: &str| ["# été à Zürich, déjà\n".as_bytes(), b"\xff", word.as_bytes(), b"\xe2\x82\n"].concat();
+    let rewritten = Edit::new("a.md", ReplaceAll, "# été à Zürich, déjà\n\u{fffd}new\u{fffd}\n");
+    assert_eq!(bytes(rewritten, &damaged("old")).unwrap(), damaged("new"));
+    assert_eq!(
+        bytes(Edit::new("a.md", Append, "\u{fffd}"), &damaged("old")).unwrap_err().code,
+        Code::Unsupported
+    );
+    // Shift_JIS has two spellings of `≒`, and its encoder picks the other.
+    let twice = |word: &[u8]| [b"% coding: shift_jis\n\x87\x90 ", word, b"\n"].concat();
+    assert_eq!(bytes(Edit::new("a.txt:2-2", ReplaceAll, "≒ b"), &twice(b"a")).unwrap(), twice(b"b"));
+}
+
+#[test]
+fn new_text_takes_the_declared_encoding_or_is_refused() {
+    let ascii = "# coding: latin-1\nx = 1\n";
+    assert!(change(Edit::new("a.py", Append, "#é"), ascii.as_bytes()).unwrap().bytes.ends_with(b"#\xe9\n"));
+    expect![[r#"
+        error: a.py is in windows-1252, which cannot hold `天`
+        hint: spell that character another way, or convert the file to UTF-8
+    "#]]
+    .assert_eq(&refusal(ascii, Edit::new("a.py", Append, "# 天")));
+}
