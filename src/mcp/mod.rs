@@ -38,6 +38,9 @@ impl Serve {
         let budget = globals.budget(&workspace)?;
         let tools = self.offered(self.allow_run || workspace.user_config().allow_run)?;
         let budget = if budget == Budget::UNLIMITED { Budget::default() } else { budget };
+        if tools.iter().any(|tool| ["search", "compose"].contains(&tool.name)) {
+            workspace.warm_up();
+        }
         self.transport.serve(Arc::new(Native { workspace, tools, budget }))
     }
 

@@ -31,7 +31,7 @@ impl View {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Part {
     #[serde(rename = "ref")]
     pub reference: String,

@@ -47,6 +47,7 @@ pub struct Workspace {
     variables: Vec<(String, String)>,
     pub(crate) ignore_files: IgnoreCache,
     pub(crate) sources: SourceCache,
+    pub(crate) index: crate::index::Index,
 }
 
 impl Workspace {
@@ -88,6 +89,7 @@ impl Workspace {
             variables: options.variables,
             ignore_files: IgnoreCache::default(),
             sources: SourceCache::default(),
+            index: Default::default(),
         }))
     }
 

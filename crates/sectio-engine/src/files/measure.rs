@@ -12,10 +12,19 @@ const USUAL_BYTES_PER_TOKEN: u64 = 4;
 impl Workspace {
     /// Each file's path and size. Files that turn out not to be text are dropped.
     pub fn measure(&self, files: Vec<FileEntry>) -> Vec<(String, usize)> {
-        let is_small = files.iter().map(|file| file.stamp.size).sum::<u64>() <= MEASURED_BYTES;
-        let sizes = parallel::map(&files, |file| match is_small {
-            true => self.measure_file(&file.path),
-            false => Some((file.stamp.size / USUAL_BYTES_PER_TOKEN) as usize),
+        let snapshot = self.last_snapshot();
+        let indexed = |file: &FileEntry| {
+            snapshot.record(&file.path).filter(|record| record.stamp == file.stamp && !record.racy)
+        };
+        let unknown: u64 =
+            files.iter().filter(|file| indexed(file).is_none()).map(|file| file.stamp.size).sum();
+        let sizes = parallel::map(&files, |file| match indexed(file) {
+            Some(record) if record.skip.is_none() => Some(record.tokens as usize),
+            Some(record) if !record.skip.as_ref().is_some_and(super::Skip::is_fault) => None,
+            _ if unknown <= MEASURED_BYTES && file.stamp.size <= MEASURED_BYTES => {
+                self.measure_file(&file.path)
+            }
+            _ => Some((file.stamp.size / USUAL_BYTES_PER_TOKEN) as usize),
         });
         files.into_iter().zip(sizes).filter_map(|(file, size)| Some((file.path, size?))).collect()
     }

@@ -17,7 +17,7 @@ pub use guard::Located;
 pub(crate) use ignore_files::IgnoreCache;
 pub use load::{MAX_FILE_BYTES, read_bytes};
 pub(crate) use load::{SourceCache, open};
-pub(crate) use rules::{Entry, Rules, parent};
+pub(crate) use rules::{Entry, OuterRules, Rules, parent};
 pub use rules::{Skip, fault_warnings};
 pub use stamp::Stamp;
 pub use walk::{FileEntry, Listing};

@@ -118,6 +118,15 @@ pub struct Scope {
     included: bool,
 }
 
+/// The ignore files that no watch on the root's folders covers. Equal while their text is.
+pub struct OuterRules(Vec<Arc<Gitignore>>);
+
+impl PartialEq for OuterRules {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.iter().map(Arc::as_ptr).eq(other.0.iter().map(Arc::as_ptr))
+    }
+}
+
 pub struct Rules<'a> {
     workspace: &'a Workspace,
     exclude: Arc<Gitignore>,
@@ -165,6 +174,14 @@ impl<'a> Rules<'a> {
         IGNORE_FILES.contains(&name)
             || [PRIVATE_FILE, PROJECT_FILE, "CACHEDIR.TAG", "pyvenv.cfg", "conda-meta", ".git"]
                 .contains(&name)
+    }
+
+    pub fn outer(&self) -> OuterRules {
+        let Scope { ignores, privates, .. } = self.outer_scope();
+        let chains = [ignores, privates]
+            .into_iter()
+            .flat_map(|nearest| std::iter::successors(nearest, |layer| layer.above.clone()));
+        OuterRules(chains.map(|layer| Arc::clone(&layer.patterns)).collect())
     }
 
     /// The rules around the root: those of the repository that it lies in.

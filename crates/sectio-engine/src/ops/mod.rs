@@ -1,9 +1,13 @@
 //! The operations. Adding one is a module here and a row in one of the two tables.
 
+pub mod compose;
 pub mod edit;
 pub mod grep;
+pub mod index;
 pub mod outline;
 pub mod read;
+pub mod search;
+pub mod status;
 pub mod undo;
 
 use crate::Tool;
@@ -11,14 +15,18 @@ use crate::Tool;
 /// Each is a command and an MCP tool.
 #[rustfmt::skip]
 pub const TOOLS: &[Tool] = &[
+    Tool::of::<search::Search>(),
+    Tool::of::<compose::Compose>(),
     Tool::of::<grep::Grep>(),
     Tool::of::<outline::Outline>(),
     Tool::of::<read::Read>(),
     Tool::of::<edit::Edit>(),
     Tool::of::<undo::Undo>(),
+    Tool::of::<status::Status>(),
 ];
 
 /// Offered on the command line alone.
 #[rustfmt::skip]
 pub const COMMANDS: &[Tool] = &[
+    Tool::of::<index::Index>(),
 ];

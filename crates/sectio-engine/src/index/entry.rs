@@ -1,0 +1,186 @@
+//! Reads one document and makes its record and its passages' postings.
+
+use std::time::SystemTime;
+
+use sectio_parse::SectionKind;
+use tantivy::TantivyDocument;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+
+use super::changes::Changed;
+use super::passages::{self, Cut, Passage};
+use super::schema::{Field, PASSAGE, SLOT};
+use super::{Record, Role};
+use crate::files::{Skip, content_rule, read_bytes};
+use crate::reply::excerpt;
+use crate::words::{Analyzer, Language, joined, split};
+use crate::{Kind, Source, Workspace, tokens};
+
+/// A larger file is data rather than something to search. It can still be read and grepped.
+pub const MAX_INDEXED_BYTES: u64 = 32 << 20;
+const TITLE_BYTES: usize = 120;
+
+/// One thread's state.
+#[derive(Default)]
+pub struct Reader {
+    analyzer: Analyzer,
+    terms: String,
+}
+
+impl Reader {
+    /// If the content is that of `old`, the record keeps its slot and there are no new passages.
+    pub fn read(
+        &mut self,
+        workspace: &Workspace,
+        changed: &Changed,
+        old: Option<&Record>,
+        slot: u64,
+    ) -> (Record, Vec<TantivyDocument>) {
+        let Changed { path, stamp, stored } = changed;
+        let mut record = Record {
+            path: path.clone(),
+            stamp: *stamp,
+            slot,
+            kind: stored.unwrap_or_default(),
+            ..Record::default()
+        };
+        let skipped = |record: Record, skip: Skip| (Record { skip: Some(skip), ..record }, Vec::new());
+        if stored.is_some() {
+            return match workspace.load_stored(path) {
+                Ok(Some(source)) => self.describe(record, &source),
+                // Looked at again next time: it is gone, or memory was out of reach.
+                _ => skipped(Record { racy: true, ..record }, Skip::Unreadable("not in memory".into())),
+            };
+        }
+        let is_pdf = sectio_parse::Format::detect(path, "") == sectio_parse::Format::PDF;
+        let limit = if is_pdf { crate::files::MAX_FILE_BYTES } else { MAX_INDEXED_BYTES };
+        let (mut bytes, now) = (Vec::new(), SystemTime::now());
+        let read = read_bytes(&workspace.root().join(path), limit, &mut bytes);
+        record.stamp = *read.as_ref().unwrap_or(stamp);
+        record.racy = record.stamp.is_racy(now);
+        if let Some(skip) = read.err().or_else(|| content_rule(path, &bytes)) {
+            return skipped(record, skip);
+        }
+        let content = xxh3_128(&bytes);
+        if let Some(old) = old.filter(|old| old.content == content && old.skip.is_none()) {
+            return (Record { stamp: record.stamp, racy: record.racy, ..old.clone() }, Vec::new());
+        }
+        let parsed = workspace.parse(path, &bytes);
+        drop(bytes);
+        match parsed {
+            Ok(document) => self.describe(record, &Source::of_file(path, document, content)),
+            Err(error) => {
+                let cause = error.message.strip_prefix(&format!("{path}: ")).unwrap_or(&error.message);
+                skipped(Record { content, ..record }, Skip::Unreadable(cause.to_owned()))
+            }
+        }
+    }
+
+    fn describe(&mut self, mut record: Record, source: &Source) -> (Record, Vec<TantivyDocument>) {
+        let document = &source.document;
+        record.kind = source.kind;
+        record.content = source.content;
+        record.role = Role::of(&source.path, source.kind, document.shown());
+        record.keeps_text =
+            source.kind.is_stored() || document.format.is_extracted() || !document.encoding.keeps_offsets();
+        record.language =
+            if source.kind == Kind::Code { Language::default() } else { Language::of(document.shown()) };
+        self.analyzer.set_language(record.language);
+
+        let mut entries: Vec<TantivyDocument> = Vec::new();
+        for cut in passages::cut(document, source.kind) {
+            let text = document.shown_text(&cut.span);
+            let mut passage = passage(source, &cut, text);
+            passage.text = record.keeps_text.then(|| text.to_owned());
+            self.terms.clear();
+            record.terms += self.analyzer.push_terms(text, &mut self.terms) as u32;
+            record.tokens += passage.tokens as u32;
+            let stored = postcard::to_stdvec(&passage).unwrap_or_default();
+            let mut entry = TantivyDocument::with_capacity(self.terms.len() + stored.len() + 128);
+            entry.add_text(Field::Body.id(), &self.terms);
+            entry.add_bytes(PASSAGE, &stored);
+            entry.add_u64(SLOT, record.slot);
+            self.add_titles(&mut entry, source, &cut);
+            if entries.is_empty() {
+                self.add_file(&mut entry, source);
+            }
+            entries.push(entry);
+        }
+        record.passages = entries.len() as u32;
+        (record, entries)
+    }
+
+    fn add(&mut self, entry: &mut TantivyDocument, field: Field, text: &str) {
+        self.terms.clear();
+        if self.analyzer.push_terms(text, &mut self.terms) > 0 {
+            entry.add_text(field.id(), &self.terms);
+        }
+    }
+
+    fn add_titles(&mut self, entry: &mut TantivyDocument, source: &Source, cut: &Cut) {
+        let section = &source.document.sections[cut.section];
+        let mut trail = source.trail(cut.section);
+        if cut.opens && !section.is_synthetic() {
+            trail.pop();
+            self.add(entry, Field::Title, &section.title);
+            if let Some(name) = defined_name(section) {
+                entry.add_text(Field::Name.id(), format!("={name} {}", joined(name)));
+            }
+        }
+        for title in trail {
+            self.add(entry, Field::Trail, title);
+        }
+    }
+
+    fn add_file(&mut self, entry: &mut TantivyDocument, source: &Source) {
+        let (folders, name) = source.path.rsplit_once('/').unwrap_or(("", &source.path));
+        let (mut stem, extension) =
+            name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).unwrap_or((name, ""));
+        // Such a file stands for its folder.
+        if ["mod", "index", "__init__", "readme"].iter().any(|generic| generic.eq_ignore_ascii_case(stem)) {
+            self.add(entry, Field::Folders, stem);
+            stem = folders.rsplit('/').next().unwrap_or_default();
+        }
+        self.add(entry, Field::FileName, stem);
+        self.add(entry, Field::Folders, folders);
+        self.add(entry, Field::Folders, extension);
+        let document = &source.document;
+        let heading = document.sections.iter().find(|section| section.kind == SectionKind::Heading);
+        if let Some(title) = document.title.as_ref().or(heading.map(|heading| &heading.title)) {
+            self.add(entry, Field::FileTitle, title);
+        }
+    }
+}
+
+/// The symbol that a section defines, or that a reference page's heading such as `fs.readFile(path)` does.
+fn defined_name(section: &sectio_parse::Section) -> Option<&str> {
+    let name = match section.kind {
+        SectionKind::Definition("impl" | "extension") => return None,
+        SectionKind::Definition(_) | SectionKind::Key => section.title.as_str(),
+        _ => section.title.split('(').next().filter(|called| !called.trim().contains(' '))?,
+    };
+    split::words(name).last().map(|(_, word, _)| word)
+}
+
+fn passage(source: &Source, cut: &Cut, text: &str) -> Passage {
+    let document = &source.document;
+    let section = &document.sections[cut.section];
+    let titles = source.trail(cut.section);
+    let lines = document.line_range(&cut.span);
+    let title = titles.last().copied().unwrap_or(&section.title);
+    let is_anchored = cut.named && section.anchor.is_some();
+    Passage {
+        suffix: if cut.named { source.section_suffix(cut.section) } else { source.span_suffix(&cut.span) },
+        title: excerpt(title, 0, TITLE_BYTES),
+        trail: titles.iter().map(|title| excerpt(title, 0, TITLE_BYTES)).collect::<Vec<_>>().join(" > "),
+        self_evident: is_anchored && section.kind != SectionKind::Heading,
+        in_test_module: source.kind == Kind::Code
+            && titles.first().is_some_and(|top| ["test", "tests"].contains(top)),
+        span: cut.span.clone(),
+        lines: (lines.first(), lines.last()),
+        pages: document.pages_of(&cut.span),
+        tokens: tokens::estimate(text),
+        bytes: cut.span.start + document.encoding.bom..cut.span.end + document.encoding.bom,
+        hash: xxh3_64(text.as_bytes()),
+        text: None,
+    }
+}

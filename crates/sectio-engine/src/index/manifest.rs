@@ -1,0 +1,48 @@
+//! What the index knows about each document.
+
+use serde::{Deserialize, Serialize};
+
+use super::Role;
+use crate::Kind;
+use crate::files::{Skip, Stamp};
+use crate::words::Language;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Record {
+    pub path: String,
+    pub kind: Kind,
+    pub stamp: Stamp,
+    /// It was read so soon after a write that another could have left the stamp the same.
+    pub racy: bool,
+    pub content: u128,
+    /// Its passages carry this number, which no other version of any document has had.
+    pub slot: u64,
+    pub passages: u32,
+    pub terms: u32,
+    pub tokens: u32,
+    pub language: Language,
+    pub role: Role,
+    /// Its passages' text is in the index, since it cannot be read off the file's bytes.
+    pub keeps_text: bool,
+    /// Why its content left it out.
+    pub skip: Option<Skip>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Manifest {
+    /// Sorted by path.
+    pub records: Vec<Record>,
+    pub next_slot: u64,
+    /// Documents that the update which wrote this had yet to read.
+    pub pending: usize,
+}
+
+impl Manifest {
+    pub fn position(&self, path: &str) -> Option<usize> {
+        self.records.binary_search_by(|record| record.path.as_str().cmp(path)).ok()
+    }
+
+    pub fn get(&self, path: &str) -> Option<&Record> {
+        self.position(path).map(|index| &self.records[index])
+    }
+}

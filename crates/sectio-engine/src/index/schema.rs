@@ -1,0 +1,48 @@
+//! What tantivy holds for each passage. Text is analysed before it gets there.
+
+use tantivy::schema::{FAST, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions};
+
+/// Part of the index folder's name. Raise it when parsing, passages or terms change.
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    Body,
+    /// The section's own title, on its first passage.
+    Title,
+    /// The titles above it.
+    Trail,
+    /// The name that it defines, as written and joined.
+    Name,
+    /// These three describe the file, on its first passage.
+    FileName,
+    Folders,
+    FileTitle,
+}
+
+const TEXT_FIELDS: [&str; 7] = ["body", "title", "trail", "name", "file_name", "folders", "file_title"];
+/// Ties a passage to its record in the manifest.
+pub const SLOT: tantivy::schema::Field = tantivy::schema::Field::from_field_id(TEXT_FIELDS.len() as u32);
+pub const SLOT_NAME: &str = "slot";
+/// A serialized [`super::Passage`].
+pub const PASSAGE: tantivy::schema::Field =
+    tantivy::schema::Field::from_field_id(TEXT_FIELDS.len() as u32 + 1);
+
+impl Field {
+    pub(super) fn id(self) -> tantivy::schema::Field {
+        tantivy::schema::Field::from_field_id(self as u32)
+    }
+}
+
+pub fn schema() -> Schema {
+    let mut builder = Schema::builder();
+    let indexing = TextFieldIndexing::default()
+        .set_tokenizer("whitespace")
+        .set_index_option(IndexRecordOption::WithFreqs);
+    for name in TEXT_FIELDS {
+        builder.add_text_field(name, TextOptions::default().set_indexing_options(indexing.clone()));
+    }
+    builder.add_u64_field(SLOT_NAME, INDEXED | FAST);
+    builder.add_bytes_field("passage", STORED);
+    builder.build()
+}

@@ -1,0 +1,191 @@
+use std::fs;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::ops::search::Search;
+use crate::ops::status::Status;
+use crate::testing::{Scratch, random_document};
+use crate::{Call, Operation, Workspace};
+
+fn server() -> Call {
+    Call { patience: Some(Duration::from_secs(60)), ..Call::unlimited() }
+}
+
+fn search(workspace: &Arc<Workspace>, query: &str, call: &Call) -> String {
+    let request = Search { query: query.into(), limit: Some(40), explain: true, ..Search::default() };
+    // A slow machine may get a partial answer first.
+    let mut replies = std::iter::repeat_with(|| request.clone().run(workspace, call).unwrap().whole_text());
+    replies.find(|text| !text.starts_with("warning: partial")).unwrap()
+}
+
+fn find(workspace: &Arc<Workspace>, query: &str) -> Vec<String> {
+    let hits = Search { query: query.into(), ..Search::default() }
+        .run(workspace, &Call::default())
+        .unwrap()
+        .data
+        .hits;
+    hits.into_iter().map(|hit| hit.path).collect()
+}
+
+#[test]
+fn the_incremental_index_equals_a_fresh_one() {
+    let mut random = fastrand::Rng::with_seed(4);
+    let scratch = Scratch::new(&[]);
+    for number in 0..25 {
+        scratch.write(&format!("keep/{number}.txt"), "plain");
+    }
+    let watching = scratch.reopen("watching");
+    let mut paths: Vec<String> = Vec::new();
+    for round in 0..12 {
+        for _ in 0..random.usize(1..6) {
+            let (name, text) = random_document(&mut random);
+            let fresh_path = format!("d{}/e{}/{}{name}", random.u8(..3), random.u8(..2), random.u8(..));
+            paths.retain(|path| scratch.path(path).exists());
+            let old = random.choice(paths.clone()).map(|path| scratch.path(&path));
+            match (random.u8(..9), old) {
+                (0, Some(old)) => fs::remove_file(old).unwrap(),
+                (1, Some(old)) => {
+                    fs::rename(&old, old.with_file_name(format!("moved{round}{name}"))).unwrap()
+                }
+                (2, Some(old)) => fs::write(old, text).unwrap(),
+                (3, Some(old)) => {
+                    let modified = old.metadata().unwrap().modified().unwrap();
+                    fs::write(&old, fs::read_to_string(&old).unwrap().replace("plain", "usage")).unwrap();
+                    fs::File::options().write(true).open(old).unwrap().set_modified(modified).unwrap();
+                }
+                (4, Some(old)) => {
+                    _ = fs::rename(old.parent().unwrap(), scratch.path(&format!("folder{round}")))
+                }
+                (5, _) => scratch.write("d1/.gitignore", ["e0/\n", "*.md\n", ""][random.usize(..3)]),
+                _ => scratch.write(&fresh_path, text),
+            }
+            paths.push(fresh_path);
+        }
+        let fresh = scratch.reopen(&format!("fresh{round}"));
+        for query in ["plain words usage", "Pool 天气"] {
+            let expected = search(&fresh, query, &Call::unlimited());
+            assert_eq!(search(&scratch.workspace, query, &Call::unlimited()), expected);
+            assert_eq!(search(&watching, query, &server()), expected);
+        }
+    }
+    assert_eq!(watching.refresh(&server()).unwrap().watched, cfg!(target_os = "linux"));
+}
+
+#[test]
+fn a_change_of_the_same_size_at_once_is_found() {
+    let scratch = Scratch::new(&[]);
+    for colour in ["red", "tan", "sky", "ash"] {
+        scratch.write("a.md", format!("# Paint\n{colour}\n"));
+        assert_eq!(find(&scratch.workspace, colour), ["a.md"]);
+    }
+    assert!(find(&scratch.workspace, "red").is_empty());
+}
+
+#[test]
+fn any_damaged_file_of_the_index_is_repaired() {
+    let scratch = Scratch::new(&[("a.md", "# Tides\nThe moon pulls the sea.\n")]);
+    let folder = scratch.workspace.index_folder().unwrap();
+    for ending in ["meta.json", "managed.json", "idx", "term", "store", "fast", "fieldnorm", "manifest"] {
+        for flip in [true, false] {
+            assert_eq!(find(&scratch.reopen("home"), "moon"), ["a.md"], "before {ending}");
+            for file in super::directory::files(&folder)
+                .filter(|file| file.file_name().to_string_lossy().contains(ending))
+            {
+                let mut bytes = fs::read(file.path()).unwrap();
+                if flip {
+                    bytes[1] ^= 0x55
+                } else {
+                    bytes.truncate(bytes.len() / 2)
+                }
+                fs::write(file.path(), bytes).unwrap();
+            }
+        }
+    }
+    assert_eq!(find(&scratch.reopen("home"), "moon"), ["a.md"]);
+}
+
+#[test]
+fn a_running_server_survives_the_loss_of_its_state() {
+    let scratch = Scratch::new(&[("a.md", "moon\n")]);
+    assert_eq!(find(&scratch.workspace, "moon"), ["a.md"]);
+    fs::remove_dir_all(scratch.path("../home")).unwrap();
+    scratch.write("b.md", "sun\n");
+    assert_eq!(find(&scratch.reopen("home"), "sun"), ["b.md"]);
+    fs::remove_file(scratch.path("a.md")).unwrap();
+    assert_eq!(find(&scratch.workspace, "sun moon"), ["b.md"]);
+}
+
+#[test]
+fn search_works_where_the_cache_cannot_be_written() {
+    let scratch = Scratch::new(&[("a.md", "moon\n"), ("../file", "")]);
+    let workspace = scratch.reopen("file/home");
+    assert_eq!(find(&workspace, "moon"), ["a.md"]);
+    scratch.write("b.md", "sun\n");
+    assert_eq!(find(&workspace, "sun"), ["b.md"]);
+    assert!(Status::default().run(&workspace, &Call::default()).unwrap().data.index.is_none());
+}
+
+#[test]
+fn the_cache_of_a_workspace_that_is_gone_is_removed() {
+    let (gone, other) = (Scratch::new(&[("a.md", "moon\n")]), Scratch::new(&[("a.md", "sun\n")]));
+    let workspace = gone.reopen(&other.path("../home").to_string_lossy());
+    find(&workspace, "moon");
+    let cache = workspace.cache_folder().unwrap();
+    assert!(cache.exists());
+    drop(gone);
+    find(&other.workspace, "sun");
+    assert!(!cache.exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn bad_files_are_skipped_with_a_reason_and_the_rest_is_indexed() {
+    let scratch = Scratch::new(&[
+        ("good.md", "moon\n"),
+        ("build/notes.md", "moon too\n"),
+        ("broken.yaml", "a: [moon\n"),
+        (".github/ci.md", "moon three\n"),
+        ("docs/.gitignore", "draft.md\n"),
+        ("docs/draft.md", "moon"),
+        ("node_modules/x/a.js", "moon"),
+        ("target/CACHEDIR.TAG", "moon"),
+        ("tree/.git", "gitdir: /r/.git/worktrees/tree\n"),
+        ("tree/good.md", "moon"),
+        ("Cargo.lock", "moon"),
+        (".env", "K=moon"),
+        ("blob.dat", "moon\0\0\0\u{1}\0\u{2}"),
+        ("app.js", &"moon();".repeat(1000)),
+        ("../outside.md", "moon"),
+    ]);
+    scratch.write("latin.txt", b"moon \xff\xfe caf\xe9\n");
+    std::os::unix::fs::symlink("..", scratch.path("loop")).unwrap();
+    assert!(std::process::Command::new("mkfifo").arg(scratch.path("pipe.md")).status().unwrap().success());
+    let mut found = find(&scratch.workspace, "moon");
+    found.sort();
+    assert_eq!(found, [".github/ci.md", "broken.yaml", "build/notes.md", "good.md", "latin.txt"]);
+    let status = scratch.text(Status::default(), 0);
+    let about = |path: &str| scratch.text(Status { path: Some(path.into()), offset: 0 }, 0);
+    let skipped = &status[status.find("skipped").unwrap()..];
+    expect_test::expect![[r#"
+        skipped .env: a secret file
+        skipped Cargo.lock: a lock file
+        skipped app.js: a minified script
+        skipped blob.dat: a binary file
+        skipped docs/draft.md: ignored by `draft.md` in docs/.gitignore
+        skipped loop: a symlink, which is not followed
+        skipped node_modules/: generated: node_modules
+        skipped pipe.md: not a regular file
+        skipped target/: generated: it has CACHEDIR.TAG
+        skipped tree/: a nested worktree
+        --
+        skipped node_modules/x/a.js: generated: node_modules
+        good.md: 1 file indexed, 1 passage, ~3 tok
+    "#]]
+    .assert_eq(&format!("{skipped}--\n{}{}", about("node_modules/x/a.js"), about("good.md")));
+
+    scratch.write(
+        "sectio.toml",
+        "include = [\"docs/draft.md\"]\nexclude = [\"build\", \"*.yaml\", \".github\", \"*.txt\"]\n",
+    );
+    assert_eq!(find(&scratch.workspace, "moon"), ["docs/draft.md"]);
+}

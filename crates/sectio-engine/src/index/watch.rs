@@ -1,0 +1,120 @@
+//! Learns which paths changed without walking them all.
+//!
+//! The kernel's queue is read when a query comes, so there is no thread, no idle work and no lag.
+//! Whenever it may have missed something, it says that everything may have changed.
+
+#[cfg(target_os = "linux")]
+pub use linux::Watcher;
+
+#[cfg(target_os = "linux")]
+mod linux {
+    use std::collections::{BTreeSet, HashMap};
+    use std::mem::MaybeUninit;
+    use std::os::fd::OwnedFd;
+    use std::path::{Path, PathBuf};
+    use std::sync::Mutex;
+    use std::sync::atomic::{AtomicBool, Ordering};
+
+    use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+    use rustix::io::Errno;
+
+    use crate::files::Rules;
+    use crate::index::changes::Extent;
+    use crate::workspace::lock;
+
+    /// Past this many paths one walk is quicker than a look at each.
+    const MOST_PATHS: usize = 2000;
+    /// NFS, SMB, CIFS, SMB2, FUSE, 9P and Ceph, where changes from the other side raise no event.
+    const REMOTE: [u32; 7] =
+        [0x6969, 0x517b, 0xff53_4d42, 0xfe53_4d42, 0x6573_5546, 0x0102_1997, 0x00c3_6400];
+
+    pub struct Watcher {
+        root: PathBuf,
+        queue: OwnedFd,
+        folders: Mutex<HashMap<i32, String>>,
+        exhausted: AtomicBool,
+    }
+
+    impl Watcher {
+        pub fn new(root: &Path) -> Option<Self> {
+            rustix::fs::statfs(root).ok().filter(|system| !REMOTE.contains(&(system.f_type as u32)))?;
+            let queue = inotify::init(CreateFlags::NONBLOCK | CreateFlags::CLOEXEC).ok()?;
+            Some(Self { root: root.into(), queue, folders: Mutex::default(), exhausted: false.into() })
+        }
+
+        pub fn add(&self, folder: &str) {
+            let changes = WatchFlags::CREATE
+                | WatchFlags::DELETE
+                | WatchFlags::MODIFY
+                | WatchFlags::ATTRIB
+                | WatchFlags::MOVE;
+            let flags = changes | WatchFlags::CLOSE_WRITE | WatchFlags::DELETE_SELF | WatchFlags::MOVE_SELF;
+            match inotify::add_watch(
+                &self.queue,
+                self.root.join(folder),
+                flags | WatchFlags::ONLYDIR | WatchFlags::DONT_FOLLOW,
+            ) {
+                Ok(watch) => _ = lock(&self.folders).insert(watch, folder.into()),
+                // The folder above reports when these change.
+                Err(Errno::NOENT | Errno::ACCESS | Errno::NOTDIR) if !folder.is_empty() => {}
+                Err(_) => self.exhausted.store(true, Ordering::Relaxed),
+            }
+        }
+
+        /// Some folder has no watch, so this watcher is of no use.
+        pub fn is_exhausted(&self) -> bool {
+            self.exhausted.load(Ordering::Relaxed)
+        }
+
+        /// What has changed since the last call.
+        pub fn take(&self) -> Extent {
+            let mut buffer = [MaybeUninit::uninit(); 16 << 10];
+            let mut events = inotify::Reader::new(&self.queue, &mut buffer);
+            let (mut folders, mut paths) = (lock(&self.folders), BTreeSet::new());
+            let is_complete = loop {
+                let event = match events.next() {
+                    Ok(event) => event,
+                    Err(error) => break error == Errno::AGAIN,
+                };
+                let folder = folders.get(&event.wd()).map_or("", String::as_str);
+                paths.insert(match event.file_name().map(|name| name.to_string_lossy()) {
+                    Some(name) if !Rules::depend_on(&name) && folder.is_empty() => name.into_owned(),
+                    Some(name) if !Rules::depend_on(&name) => format!("{folder}/{name}"),
+                    _ => folder.to_owned(),
+                });
+                if event.events().contains(ReadFlags::IGNORED) {
+                    folders.remove(&event.wd());
+                }
+            };
+            // An overflow comes with no folder, and so names the root.
+            if is_complete && paths.len() <= MOST_PATHS && !paths.contains("") {
+                Extent::Paths(paths)
+            } else {
+                Extent::Everything
+            }
+        }
+    }
+}
+
+/// Other systems scan before every query.
+#[cfg(not(target_os = "linux"))]
+pub enum Watcher {}
+
+#[cfg(not(target_os = "linux"))]
+impl Watcher {
+    pub fn new(_: &std::path::Path) -> Option<Self> {
+        None
+    }
+
+    pub fn add(&self, _: &str) {
+        match *self {}
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        match *self {}
+    }
+
+    pub fn take(&self) -> super::changes::Extent {
+        match *self {}
+    }
+}

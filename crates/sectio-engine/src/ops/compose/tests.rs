@@ -1,0 +1,75 @@
+use expect_test::expect;
+
+use super::*;
+use crate::testing::{Scratch, random_document};
+
+const MANUAL: &str = "# Boat\n\nAbout the boat.\n\n## Engine\n\nDiesel.\n\n### Oil\n\nChange the oil yearly.\n\n\
+    ### Filter\n\nChange the oil filter with it.\n\n## Sails\n\nDry them.\n\n## Anchor\n\nRinse the chain.\n";
+
+fn asking(query: &str) -> Compose {
+    Compose { query: Some(query.into()), ..Compose::default() }
+}
+
+#[test]
+fn neighbours_merge_and_weak_matches_stay_out() {
+    let scratch = Scratch::new(&[("boat.md", MANUAL), ("log.md", "# Log\n\nA change of wind at noon.\n")]);
+    let around =
+        Compose { refs: vec!["boat.md#sails".into()], depth: 1, outline: true, ..Compose::default() };
+    let requests = [asking("when do I change the oil"), around, asking("zeppelin")];
+    expect![[r#"
+        boat.md:9-16  hash 0b5833ca  in Boat > Engine
+        ### Oil
+
+        Change the oil yearly.
+
+        ### Filter
+
+        Change the oil filter with it.
+
+        --
+        boat.md:1-4  1-4  ~8 tok  Boat
+        boat.md:5-8  5-8  ~6 tok  Boat > Engine
+        boat.md#sails  17-20  ~7 tok  Boat > Sails
+        boat.md#anchor  21-23  ~8 tok  Boat > Anchor
+        --
+        warning: in no document: `zeppelin`
+        nothing matches
+    "#]]
+    .assert_eq(&requests.map(|request| scratch.text(request, 0)).join("--\n"));
+}
+
+#[test]
+fn a_passage_too_large_is_shown_around_its_best_line() {
+    let filler = "The harbour was quiet that day.\n".repeat(25);
+    for text in [
+        format!("{filler}The kraken rose.\n{filler}"),
+        format!("{filler}The kraken rose.\n{filler}").replace('\n', " "),
+    ] {
+        let data = Scratch::new(&[("log.txt", &text)]).run(asking("kraken"), 100).unwrap().data;
+        assert!(data.parts[0].text.contains("kraken") && data.rest.next.is_some(), "{data:?}");
+    }
+}
+
+#[test]
+fn every_part_is_what_its_ref_reads_and_none_overlap() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let scratch = Scratch::new(&[]);
+    for number in 0..20 {
+        let (name, text) = random_document(&mut random);
+        scratch.write(&format!("{number}{name}"), text);
+    }
+    for query in ["plain words", "天气", "Pool get", "three four", "usage", "inner key", "{"] {
+        for budget in [100, 250, 700, 3000] {
+            let parts = scratch.run(asking(query), budget).unwrap().data.parts;
+            assert!(!parts.is_empty(), "{query} in {budget}");
+            let targets: Vec<_> =
+                parts.iter().map(|part| scratch.workspace.resolve_text(&part.reference).unwrap()).collect();
+            for (part, target) in parts.iter().zip(&targets) {
+                assert_eq!(part.text, target.source.document.shown_text(&target.span));
+            }
+            assert!(
+                targets.is_sorted_by(|a, b| a.source.path != b.source.path || a.span.end <= b.span.start)
+            );
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! `index`: builds or checks the index ahead of the first search.
+
+use std::sync::Arc;
+
+use super::status::{Report, Status};
+use crate::{Call, Operation, Reply, Result, Workspace};
+
+/// Bring the index up to date and check it; search does this by itself
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Index {
+    /// Start from nothing
+    #[arg(long)]
+    pub rebuild: bool,
+}
+
+impl Operation for Index {
+    const NAME: &'static str = "index";
+
+    type Data = Report;
+
+    fn run(self, workspace: &Arc<Workspace>, call: &Call) -> Result<Reply<Report>> {
+        workspace.verify_index();
+        workspace.index.rescan();
+        if self.rebuild {
+            workspace.index.distrust();
+        }
+        Status::of_index(workspace, call)
+    }
+}
