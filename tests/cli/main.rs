@@ -5,4 +5,5 @@ mod client;
 mod http;
 mod http_server;
 mod mcp;
+mod pdf;
 mod project;

@@ -181,11 +181,10 @@ impl<'a> Reader<'a> {
     }
 
     fn operators(&mut self, stream: &Object) -> Vec<u8> {
-        let operators = self.file.stream(stream);
-        if operators.is_none() {
+        self.file.stream(stream).unwrap_or_else(|salvaged| {
             self.drawing.flaw = Some(Flaw::Damaged);
-        }
-        operators.unwrap_or_default()
+            salvaged
+        })
     }
 
     fn resources(&self, dictionary: &Object) -> Resources {

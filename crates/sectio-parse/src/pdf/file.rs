@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::io::{BufReader, Read};
 
+use flate2::bufread::{DeflateDecoder, ZlibDecoder};
 use memchr::memmem;
 use pdf_oxide::PdfDocument;
 use pdf_oxide::encryption::EncryptionHandler;
@@ -136,19 +138,39 @@ impl File {
         numbers?.try_into().ok()
     }
 
-    /// The decrypted and decoded bytes of the stream that `reference` leads to.
-    pub fn stream(&self, reference: &Object) -> Option<Vec<u8>> {
+    /// The decrypted and decoded bytes of the stream that `reference` leads to, or what is left of them.
+    pub fn stream(&self, reference: &Object) -> Result<Vec<u8>, Vec<u8>> {
         let stream = self.resolve(reference);
-        let Object::Stream { data, .. } = &*stream else { return None };
-        match (&self.cipher, reference.as_reference()) {
-            _ if data.is_empty() => Some(Vec::new()),
+        let Object::Stream { dict, data } = &*stream else { return Err(Vec::new()) };
+        let data = match (&self.cipher, reference.as_reference()) {
+            _ if data.trim_ascii().is_empty() => return Ok(Vec::new()),
             (Some(cipher), Some(at)) => {
-                let decrypt = |data: &[u8]| cipher.decrypt_stream(data, at.id, at.r#gen.into());
-                stream.decode_stream_data_with_decryption(Some(&decrypt), at.id, at.r#gen.into()).ok()
+                cipher.decrypt_stream(data, at.id, at.r#gen.into()).map_err(|_| Vec::new())?.into()
             }
-            _ => stream.decode_stream_data().ok(),
+            _ => data.clone(),
+        };
+        let filter = self.get(&stream, "Filter");
+        let only_filter = if let [only] = items(&filter) { only } else { &*filter };
+        let is_deflated =
+            only_filter.as_name() == Some("FlateDecode") && entry(&stream, "DecodeParms").is_null();
+        if is_deflated {
+            return inflate(&data);
         }
+        Object::Stream { dict: dict.clone(), data }.decode_stream_data().map_err(|_| Vec::new())
     }
+}
+
+/// Unlike the library, tells a salvaged stream from a sound one.
+fn inflate(data: &[u8]) -> Result<Vec<u8>, Vec<u8>> {
+    let mut bytes = Vec::new();
+    if ZlibDecoder::new(data).read_to_end(&mut bytes).is_ok() {
+        return Ok(bytes);
+    }
+    let past_header = data.trim_ascii_start().get(2..).unwrap_or_default();
+    Err(BufReader::with_capacity(64, DeflateDecoder::new(past_header))
+        .bytes()
+        .map_while(Result::ok)
+        .collect())
 }
 
 /// A dictionary's value, with a reference left as it is.

@@ -137,7 +137,7 @@ fn warnings(file: &File, pages: &[Page]) -> Result<Vec<String>, Failure> {
     let causes = [
         (Flaw::Image, "scanned or a picture, with no text to read"),
         (Flaw::Unmapped, "text is missing, as the fonts do not say which characters they draw"),
-        (Flaw::Damaged, "damaged, so text is missing"),
+        (Flaw::Damaged, "damaged, so text may be missing or wrong"),
     ];
     let flaws = causes.into_iter().filter(|&(flaw, _)| has(flaw));
     let flaws = flaws.map(|(flaw, cause)| format!("{}: {cause}", pages_with(pages, flaw)));

@@ -324,6 +324,24 @@ fn a_file_without_text_says_why() {
 }
 
 #[test]
+fn a_corrupt_stream_is_named() {
+    let content = at(72, 600, "Pay 100");
+    let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::none());
+    std::io::Write::write_all(&mut encoder, content.as_bytes()).unwrap();
+    let deflated = encoder.finish().unwrap();
+    let blank = "#".repeat(deflated.len());
+    let file = String::from_utf8(pdf(std::slice::from_ref(&blank), &[])).unwrap();
+    let mut file = file.replace("<<  /Length", "<< /Filter /FlateDecode /Length").into_bytes();
+    let find = |file: &[u8], text: &str| memchr::memmem::find(file, text.as_bytes()).unwrap();
+    let start = find(&file, &blank);
+    file[start..start + blank.len()].copy_from_slice(&deflated);
+    assert_eq!((read(&file).text.as_str(), read(&file).warnings.len()), ("Pay 100\n", 0));
+    let digit = find(&file, "Pay 100") + 4;
+    file[digit] = b'9';
+    assert_eq!(read(&file).warnings, ["page 1: damaged, so text may be missing or wrong"]);
+}
+
+#[test]
 fn a_file_cut_short_never_passes_for_whole() {
     let whole = manual();
     let end = memchr::memmem::find(&whole, b"startxref").unwrap();
