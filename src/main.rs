@@ -1,5 +1,6 @@
 //! The `sectio` binary: it connects the command line and MCP to the engine's operations.
 
+mod benchmark;
 mod cli;
 mod compat;
 mod mcp;

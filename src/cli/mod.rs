@@ -12,6 +12,7 @@ use std::sync::Arc;
 use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
 use sectio_engine::{Budget, Call, Error, Options, Result, Tool, Workspace, ops};
 
+use crate::benchmark::{Benchmark, Dialect};
 use crate::mcp;
 use output::Output;
 
@@ -37,6 +38,7 @@ pub struct Globals {
 #[derive(Subcommand)]
 enum Program {
     Serve(mcp::Serve),
+    Benchmark(Benchmark),
     Compat(crate::compat::Compat),
     #[command(name = "__extract-pdf", hide = true)]
     ExtractPdf,
@@ -95,6 +97,7 @@ fn dispatch(matches: &ArgMatches, globals: &Globals) -> Result<ExitCode> {
     }
     match Program::from_arg_matches(matches).map_err(|error| usage_error(&error))? {
         Program::Serve(serve) => serve.run(globals),
+        Program::Benchmark(benchmark) => benchmark.run(globals.output(), Dialect::Sectio),
         Program::Compat(compat) => compat.run(globals),
         Program::ExtractPdf => Ok(sectio_engine::pdf::run_child()),
     }

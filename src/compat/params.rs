@@ -7,6 +7,7 @@ use crate::mcp::Arguments;
 
 #[derive(Clone, Copy)]
 pub enum Type {
+    Any,
     Text,
     Integer,
     Switch,
@@ -79,6 +80,7 @@ impl Param {
 impl Type {
     fn schema(self) -> Value {
         match self {
+            Self::Any => json!({}),
             Self::Text => json!({ "type": "string" }),
             Self::Integer => json!({ "type": "integer" }),
             Self::Switch => json!({ "type": "boolean" }),
@@ -92,6 +94,7 @@ impl Type {
     fn conform(self, name: &str, value: Value) -> Result<Value> {
         let word = value.as_str().map_or_else(|| value.to_string(), |text| text.trim().to_lowercase());
         let wanted = match (self, value) {
+            (Self::Any, value) => return Ok(value),
             (Self::Text, text @ Value::String(_)) => return Ok(text),
             (Self::Text, _) => "a string".into(),
             (Self::Integer, _) => {

@@ -1,6 +1,8 @@
 //! The real binary in scratch workspaces. One test binary, since linking is slow: add modules here.
 
 mod basics;
+mod benchmark;
+mod chapter_mcp;
 mod client;
 mod http;
 mod http_server;
