@@ -3,7 +3,8 @@ use serde_json::json;
 use crate::http_server::HttpServer;
 use crate::project::Project;
 
-const PING: &str = r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#;
+const HELLO: &str = r#"{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params":
+    {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "t", "version": "0"}}}"#;
 
 fn guide() -> Project {
     Project::new(&[("guide.md", "# Guide\n\n## Install\n\nRun make.\n")])
@@ -24,25 +25,25 @@ fn a_tool_gives_the_text_of_its_command() {
 fn foreign_hosts_and_origins_are_refused() {
     let project = guide();
     let server = HttpServer::start(&mut project.command(&["serve", "--allow-host", "docs.test"]));
-    let status = |header: &str| server.send("POST /mcp", &[header], PING).0;
+    let status = |header: &str| server.send("POST /mcp", &[header], HELLO).status;
     assert_eq!([status("Host: other.test"), status("Origin: http://other.test")], [403, 403]);
     assert_eq!(
         [status("Host: docs.test"), status(&format!("Origin: http://{}", server.address))],
         [200, 200]
     );
-    assert_eq!(server.send("GET /health", &["Host: other.test"], "").0, 403);
+    assert_eq!(server.send("GET /health", &["Host: other.test"], "").status, 403);
 }
 
 #[test]
 fn a_token_guards_the_tools_but_not_health() {
     let project = guide();
     let server = HttpServer::start(project.command(&["serve"]).env("SECTIO_HTTP_TOKEN", "sesame"));
-    let status = |headers: &[&str]| server.send("POST /mcp", headers, PING).0;
+    let status = |headers: &[&str]| server.send("POST /mcp", headers, HELLO).status;
     assert_eq!(status(&["Authorization: bearer sesame"]), 200);
     for headers in [&[][..], &["Authorization: Bearer sesam"], &["Authorization: Basic sesame"]] {
         assert_eq!(status(headers), 401);
     }
-    assert_eq!(server.send("GET /health", &[], ""), (200, r#"{"status":"ok"}"#.into()));
+    assert_eq!(server.send("GET /health", &[], "").body, r#"{"status":"ok"}"#);
 }
 
 #[test]
@@ -55,10 +56,10 @@ fn an_open_address_needs_a_token() {
 fn bad_requests_leave_the_server_running() {
     let project = guide();
     let server = HttpServer::start(&mut project.command(&["serve"]));
-    assert_eq!(server.send("POST /mcp", &[], &" ".repeat((4 << 20) + 1)).0, 413);
-    assert!((400..500).contains(&server.send("POST /mcp", &[], "{").0));
-    assert_eq!(server.send("GET /", &[], ""), (404, "MCP is served at /mcp\n".into()));
-    assert_eq!(server.send("POST /mcp", &[], PING).0, 200);
+    assert_eq!(server.send("POST /mcp", &[], &" ".repeat((4 << 20) + 1)).status, 413);
+    assert!((400..500).contains(&server.send("POST /mcp", &[], "{").status));
+    assert_eq!(server.send("GET /", &[], "").body, "MCP is served at /mcp\n");
+    assert_eq!(server.send("POST /mcp", &[], HELLO).status, 200);
     assert!(project.run(&["serve", "--http", &server.address]).stderr.contains("cannot listen on"));
 }
 
@@ -73,6 +74,22 @@ fn more_requests_than_are_served_at_once_all_get_their_turn() {
             });
         }
     });
+}
+
+#[test]
+fn the_session_used_longest_ago_makes_room() {
+    let project = guide();
+    let server = HttpServer::start(&mut project.command(&["serve"]));
+    let open = || {
+        let head = server.send("POST /mcp", &[], HELLO).head;
+        head.lines().find(|line| line.starts_with("mcp-session-id")).unwrap().to_owned()
+    };
+    let ping =
+        |session: &str| server.send("POST /mcp", &[session], r#"{"jsonrpc":"2.0","id":2,"method":"ping"}"#);
+    let sessions: Vec<_> = std::iter::repeat_with(open).take(1024).collect();
+    assert!(ping(&sessions[0]).body.contains(r#""result":{}"#));
+    open();
+    assert_eq!([0, 1, 2].map(|index| ping(&sessions[index]).status), [200, 404, 200]);
 }
 
 #[cfg(unix)]

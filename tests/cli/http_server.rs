@@ -11,6 +11,12 @@ pub struct HttpServer {
     pub address: String,
 }
 
+pub struct Response {
+    pub status: u16,
+    pub head: String,
+    pub body: String,
+}
+
 impl HttpServer {
     pub fn start(command: &mut Command) -> Self {
         let mut child = command.args(["--http", "0"]).stderr(Stdio::piped()).spawn().unwrap();
@@ -20,10 +26,9 @@ impl HttpServer {
         Self { address: address.unwrap_or_else(|| panic!("{line}")).to_owned(), child }
     }
 
-    /// The status and body. `target` is like `GET /health`.
-    pub fn send(&self, target: &str, headers: &[&str], body: &str) -> (u16, String) {
-        let mut request =
-            format!("{target} HTTP/1.1\r\nConnection: close\r\nContent-Length: {}\r\n", body.len());
+    /// `target` is like `GET /health`. HTTP/1.0 spares this client chunked replies.
+    pub fn send(&self, target: &str, headers: &[&str], body: &str) -> Response {
+        let mut request = format!("{target} HTTP/1.0\r\nContent-Length: {}\r\n", body.len());
         request += "Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\n";
         if !headers.iter().any(|header| header.starts_with("Host:")) {
             request += &format!("Host: {}\r\n", self.address);
@@ -35,12 +40,23 @@ impl HttpServer {
         let mut reply = String::new();
         let _ = stream.read_to_string(&mut reply);
         let (head, body) = reply.split_once("\r\n\r\n").unwrap();
-        (head.split(' ').nth(1).unwrap().parse().unwrap(), body.to_owned())
+        let status = head.split(' ').nth(1).unwrap().parse().unwrap();
+        Response { status, head: head.to_owned(), body: body.to_owned() }
     }
 
-    pub fn request(&self, method: &str, params: Value) -> Value {
+    /// A result, under the revision that needs no session.
+    pub fn request(&self, method: &str, mut params: Value) -> Value {
+        params["_meta"] = json!({
+            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
+            "io.modelcontextprotocol/clientCapabilities": {},
+            "io.modelcontextprotocol/clientInfo": {"name": "t", "version": "0"},
+        });
+        let mut headers =
+            vec!["MCP-Protocol-Version: 2026-07-28".to_owned(), format!("Mcp-Method: {method}")];
+        headers.extend(params["name"].as_str().map(|name| format!("Mcp-Name: {name}")));
+        let headers: Vec<_> = headers.iter().map(String::as_str).collect();
         let message = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
-        let (_, body) = self.send("POST /mcp", &[], &message.to_string());
+        let Response { body, .. } = self.send("POST /mcp", &headers, &message.to_string());
         serde_json::from_str::<Value>(&body).unwrap_or_else(|_| panic!("{body}"))["result"].take()
     }
 

@@ -1,10 +1,8 @@
-//! Streamable HTTP for any [`Service`].
-//!
-//! It keeps no sessions under any revision of the protocol, so an idle client costs nothing and a restart
-//! breaks none. A call is cancelled when its connection closes.
+//! Streamable HTTP for any [`Service`], with the size of requests and their number at once bounded.
 
 mod guard;
 mod listener;
+mod sessions;
 
 use std::net::SocketAddr;
 use std::process::ExitCode;
@@ -17,7 +15,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get};
 use axum::{Json, Router};
-use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
 use sectio_engine::{Error, Result};
 use tokio::sync::Semaphore;
@@ -28,6 +26,7 @@ pub use guard::Guard;
 pub use listener::{Listener, parse_address};
 
 use super::{Server, Service, stdio};
+use sessions::Sessions;
 
 const TOKEN_VARIABLE: &str = "SECTIO_HTTP_TOKEN";
 const MAX_BODY_BYTES: usize = 4 << 20;
@@ -76,21 +75,23 @@ impl Transport {
 
 #[derive(Clone)]
 struct Endpoint {
-    protocol: StreamableHttpService<Server, NeverSessionManager>,
+    protocol: StreamableHttpService<Server, LocalSessionManager>,
+    sessions: Arc<Sessions>,
     turns: Arc<Semaphore>,
 }
 
 fn routes(service: Arc<dyn Service>, guard: &Guard, shutdown: &CancellationToken) -> Router {
-    let server = Server::new(service, shutdown.clone());
     let config = StreamableHttpServerConfig::default()
-        .with_legacy_session_mode(false)
         .with_json_response(true)
         .with_cancellation_token(shutdown.clone())
         .with_max_request_body_bytes(MAX_BODY_BYTES)
         // The guard checks Host and Origin, for every route.
         .disable_allowed_hosts();
+    let (sessions, shutdown) = (Arc::new(Sessions::new()), shutdown.clone());
+    let server = move || Ok(Server::new(Arc::clone(&service), shutdown.clone()));
     let endpoint = Endpoint {
-        protocol: StreamableHttpService::new(move || Ok(server.clone()), Arc::default(), config),
+        protocol: StreamableHttpService::new(server, Arc::clone(&sessions.manager), config),
+        sessions,
         turns: Arc::new(Semaphore::new(MAX_REQUESTS_AT_ONCE)),
     };
     let routes = guard
@@ -110,7 +111,12 @@ async fn answer(State(endpoint): State<Endpoint>, request: Request) -> Response 
     head.extensions.insert(Arc::new(turn));
     match timeout(MAX_WAIT, to_bytes(body, MAX_BODY_BYTES)).await {
         Ok(Ok(bytes)) => {
-            endpoint.protocol.handle(Request::from_parts(head, Body::from(bytes))).await.into_response()
+            let resumed = Sessions::named_in(&head.headers);
+            let response = endpoint.protocol.handle(Request::from_parts(head, Body::from(bytes))).await;
+            if let Some(id) = Sessions::named_in(response.headers()).or(resumed) {
+                endpoint.sessions.touch(id).await;
+            }
+            response.into_response()
         }
         Ok(Err(_)) => {
             let text = format!("a request may have at most {} MiB\n", MAX_BODY_BYTES >> 20);
