@@ -5,6 +5,9 @@
 
 mod cap;
 mod chapter_mcp;
+mod ledger;
+mod lineage;
+mod md_scope;
 pub mod params;
 mod ranking;
 mod words;
@@ -24,7 +27,10 @@ struct Adapter {
     main: fn(Vec<OsString>, Options) -> Result<ExitCode>,
 }
 
-const ADAPTERS: &[Adapter] = &[Adapter { name: "chapter-mcp", main: chapter_mcp::main }];
+const ADAPTERS: &[Adapter] = &[
+    Adapter { name: "chapter-mcp", main: chapter_mcp::main },
+    Adapter { name: "md-scope", main: md_scope::main },
+];
 
 /// Stand in for chapter-mcp, ctx-tree, file-indexer or md-scope
 #[derive(clap::Args)]

@@ -7,5 +7,6 @@ mod client;
 mod http;
 mod http_server;
 mod mcp;
+mod md_scope;
 mod pdf;
 mod project;

@@ -1,0 +1,211 @@
+//! md-scope's command line, and the config file that stands behind its flags.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use sectio_engine::{Code, Error, Result};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use toml::{Table, Value};
+
+/// Index Markdown files, and outline, search and read them by section
+#[derive(Parser)]
+#[command(name = "md-scope", version, args_override_self = true)]
+pub struct Line {
+    /// The folder of Markdown files
+    #[arg(long, global = true, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// A TOML file with defaults for the flags, such as md-scope.toml
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// How to print the reply [default: json]
+    #[arg(long, global = true, ignore_case = true)]
+    pub format: Option<Format>,
+    /// The public index [default: ROOT/.md-scope-index.json]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub index: Option<PathBuf>,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Write the index and its lock file
+    Build {
+        /// Replace an index that exists
+        #[arg(long, overrides_with = "no_overwrite")]
+        overwrite: bool,
+        /// Refuse to replace one (the default)
+        #[arg(long)]
+        no_overwrite: bool,
+        #[command(flatten)]
+        indexing: Indexing,
+    },
+    /// Bring the index up to date, and summarize only what has no summary
+    Update(Indexing),
+    /// List the sections
+    #[command(aliases = ["view", "catalog"])]
+    Outline {
+        #[command(flatten)]
+        listing: Listing,
+        /// Show summaries in text and markdown output
+        #[arg(long, alias = "with_summary")]
+        with_summary: bool,
+    },
+    /// Find text in titles, paths and summaries
+    Search {
+        /// The text, in any case
+        #[arg(long, allow_hyphen_values = true)]
+        query: String,
+        /// all, title, path or summary [default: all]
+        #[arg(long)]
+        field: Option<String>,
+        #[command(flatten)]
+        listing: Listing,
+    },
+    /// Read lines of a file
+    #[command(allow_negative_numbers = true)]
+    ReadLines {
+        /// Its path from the root
+        #[arg(long)]
+        file: String,
+        /// The first line, counted from 1
+        #[arg(long, value_name = "N")]
+        start: i64,
+        /// The last line
+        #[arg(long, value_name = "N")]
+        end: i64,
+        /// The most lines to return [default: 400]
+        #[arg(long, value_name = "N")]
+        max_lines: Option<usize>,
+    },
+    /// Read sections by id
+    ReadSection {
+        /// Repeat it for several sections
+        #[arg(long, required = true)]
+        id: Vec<String>,
+        /// The most lines of each section, or in contextual mode of each file [default: 600]
+        #[arg(long, value_name = "N")]
+        max_lines: Option<usize>,
+        /// Contextual adds each ancestor's introduction [default: simple]
+        #[arg(long, ignore_case = true)]
+        mode: Option<Mode>,
+    },
+    /// List the Markdown files, without an index
+    MdFiles {
+        /// One .md file or a folder
+        #[arg(long)]
+        target: Option<String>,
+    },
+}
+
+#[derive(Args)]
+pub struct Listing {
+    /// One .md file or a folder
+    #[arg(long)]
+    pub target: Option<String>,
+    /// Add each section's level and lines to JSON output
+    #[arg(long)]
+    pub full: bool,
+}
+
+/// Not `Debug`, since it holds a key.
+#[derive(Args)]
+pub struct Indexing {
+    /// Files to index, at any depth; repeat it for several [default: *.md]
+    #[arg(long, value_name = "GLOB")]
+    pub include: Option<Vec<String>>,
+    /// Anything but openai-compatible skips summaries
+    #[arg(long, value_name = "NAME")]
+    pub provider: Option<String>,
+    /// What /chat/completions is appended to
+    #[arg(long, value_name = "URL")]
+    pub api_base: Option<String>,
+    /// Sent as a bearer token
+    #[arg(long, value_name = "KEY")]
+    pub api_key: Option<String>,
+    /// The model's name
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// Sent as it is
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub system_prompt: Option<String>,
+    /// With {content}, {title}, {file_path} and {SECTION_ID_MAP_TEXT} filled in
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub user_prompt: Option<String>,
+    /// How long one request may take [default: 30]
+    #[arg(long, value_name = "N")]
+    pub api_timeout_seconds: Option<f64>,
+    /// The most requests in any minute, retries included
+    #[arg(long, value_name = "N")]
+    pub api_requests_per_minute: Option<usize>,
+    /// Sections of this level and all within them get summaries [default: 2]
+    #[arg(long, value_name = "N")]
+    pub summary_root_level: Option<u8>,
+    /// Send the introduction of the heading above them too (the default)
+    #[arg(long, overrides_with = "no_include_excluded_ancestors_as_context")]
+    pub include_excluded_ancestors_as_context: bool,
+    /// Send each by itself
+    #[arg(long)]
+    pub no_include_excluded_ancestors_as_context: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    #[default]
+    Json,
+    Text,
+    Markdown,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Simple,
+    Contextual,
+}
+
+/// What a `--x` and `--no-x` pair says, given whether each was the last of them.
+pub fn switch([on, off]: [bool; 2]) -> Option<bool> {
+    (on || off).then_some(on)
+}
+
+#[derive(Default)]
+pub struct Config(Table);
+
+impl Config {
+    pub fn read(file: &Path) -> Result<Self> {
+        let name = file.display();
+        let text = std::fs::read_to_string(file)
+            .map_err(|error| Error::io(format!("read config {name}"), &error))?;
+        // The parser's own rendering quotes the line, which may hold the key.
+        let broken = |error: toml::de::Error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            let line = before.matches('\n').count() + 1;
+            Error::new(
+                Code::Config,
+                format!("config {name}, line {line}: {}", error.message()),
+                "fix the TOML",
+            )
+        };
+        let mut top: Table = text.trim_start_matches('\u{feff}').parse().map_err(broken)?;
+        let mut merged = match top.remove("global") {
+            Some(Value::Table(global)) => global,
+            _ => Table::new(),
+        };
+        merged.extend(top);
+        merged.retain(|_, value| value.as_str() != Some(""));
+        Ok(Self(merged))
+    }
+
+    /// The flag if it was given, else the key.
+    pub fn under<T: DeserializeOwned>(&self, flag: Option<T>, key: &str) -> Result<Option<T>> {
+        let Some(value) = self.0.get(key).filter(|_| flag.is_none()) else { return Ok(flag) };
+        value.clone().try_into().map(Some).map_err(|_| {
+            let hint = format!("give what --{} takes", key.replace('_', "-"));
+            Error::new(Code::Config, format!("the config's `{key}` has a wrong value"), hint)
+        })
+    }
+}
