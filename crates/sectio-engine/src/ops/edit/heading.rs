@@ -24,6 +24,21 @@ pub fn strip<'a>(text: &str, document: &Document, section: &Section, body: &Span
     respelled(document, section, given).unwrap_or(new)
 }
 
+/// Whether `new` opens like the section's signature, up to its name, where the old body does not.
+pub fn redefines(text: &str, section: &Section, body: &Span, new: &str) -> bool {
+    let head = text[section.head.clone()].trim_start();
+    let is_in_name = |c: char| c.is_alphanumeric() || c == '_';
+    let ends = head.match_indices(&section.title).map(|(at, title)| at + title.len());
+    let opening = ends.map(|end| head.split_at(end)).find(|(_, rest)| !rest.starts_with(is_in_name));
+    // With nothing before the name, it could be a call.
+    let Some((opening, _)) = opening.filter(|(opening, _)| *opening != section.title) else { return false };
+    let opens = |text: &str| {
+        let first = text.lines().map(str::trim_start).find(|line| line.starts_with(is_in_name));
+        first.and_then(|line| line.strip_prefix(opening)).is_some_and(|rest| !rest.starts_with(is_in_name))
+    };
+    matches!(section.kind, SectionKind::Definition(_)) && opens(new) && !opens(&text[body.clone()])
+}
+
 struct Head {
     text: String,
     kind: SectionKind,

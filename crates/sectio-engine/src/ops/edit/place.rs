@@ -119,6 +119,11 @@ impl Site<'_> {
         }
         let body = self.body(section)?;
         let new = heading::strip(text, self.document(), section, &body, new);
+        if mode.overwrites() && heading::redefines(text, section, &body, new) {
+            return Err(
+                self.refuse("the text has a signature of its own", "replace_all, or give the body alone")
+            );
+        }
         let region = match mode {
             Mode::Append | Mode::ReplaceBody => self.own_body(index, &body)?,
             _ => body.clone(),

@@ -108,13 +108,13 @@ impl Versions<'_> {
             .then(|| format!("the text after the edit is now part of {}", self.after.section_suffix(heir)))
     }
 
-    /// A whole definition was given where only its body was wanted.
+    /// The heading was repeated at a lower rank, which makes a subsection of it.
     fn nested_twin(&self) -> Option<String> {
         let after = &self.after.document;
         let (index, _) = named(after).find(|(_, section)| {
             let parent = section.parent.map(|parent| &after.sections[parent]);
             self.new.contains(&section.head.start)
-                && section.kind != SectionKind::Key
+                && section.kind == SectionKind::Heading
                 && parent.is_some_and(|parent| {
                     parent.kind == section.kind
                         && parent.title == section.title

@@ -133,6 +133,7 @@ fn an_unsafe_mode_is_refused_and_a_safe_one_named() {
     let refusals = [
         refusal(POOL, Edit::new("a.py#g", ReplaceBody, "x")),
         refusal(POOL, Edit::new("a.py#P", ReplaceBody, "x")),
+        refusal(POOL, Edit::new("a.py#P.f", ReplaceBody, "@cached\ndef f(self, x):\n    pass")),
         refusal(JSON, Edit::new("a.json#/o", Append, "x")),
         refusal(JSON, Edit::new("a.json#/a", Prepend, "x")),
         refusal(notebook, Edit::new("a.ipynb#a", Delete, "")),
@@ -145,6 +146,8 @@ fn an_unsafe_mode_is_refused_and_a_safe_one_named() {
         hint: use replace_all or replace_text
         error: replace_body cannot be used on a.py#P: its own text is scattered among its subsections
         hint: use replace_subtree or replace_text
+        error: replace_body cannot be used on a.py#P.f: the text has a signature of its own
+        hint: use replace_all, or give the body alone
         error: append cannot be used on a.json#/o: its value is made of keys, which are subsections
         hint: use prepend or append_subtree
         error: prepend cannot be used on a.json#/a: its value starts on the key's line
@@ -203,7 +206,7 @@ fn changes_to_the_structure_around_draw_a_warning() {
         (GUIDE, Edit::new("a.md#c", Prepend, "## N")),
         (GUIDE, Edit::new("a.md#b", AppendSubtree, "# C")),
         (POOL, Edit::new("a.py#P.f", ReplaceBody, "        return (1")),
-        (POOL, Edit::new("a.py#P.f", ReplaceBody, "        def f(x):\n            pass")),
+        (GUIDE, Edit::new("a.md#b", ReplaceBody, "### B")),
         (JSON, replace("a.json", "1,", "1")),
     ];
     let warnings =
@@ -215,7 +218,7 @@ fn changes_to_the_structure_around_draw_a_warning() {
         the text after the edit is now part of #n
         a name is taken twice, or no longer: #c is now #c-1
         after this edit: syntax error at line 6, or syntax the parser does not know
-
+        #b-1 is inside a section of the same name
         after this edit: invalid JSON on line 3 (expected `,` or `}`); keys follow the indentation
     "#]]
     .assert_eq(&warnings.concat());

@@ -1,0 +1,154 @@
+//! `edit` and `undo` on the command line and over MCP.
+
+use std::fs;
+
+use expect_test::expect;
+use serde_json::json;
+
+use crate::client::Client;
+use crate::project::{Project, Run};
+
+const GUIDE: &str = "# Setup\n\n## Linux\n\n- apt\n\n## Windows\n\nwinget\n";
+
+fn text(project: &Project, path: &str) -> String {
+    fs::read_to_string(project.root().join(path)).unwrap()
+}
+
+#[test]
+fn text_comes_as_a_flag_or_on_standard_input() {
+    let project = Project::new(&[("a.md", GUIDE)]);
+    let piped = |arguments: &[&str], stdin| Run::of(&mut project.command(arguments), stdin).all();
+    let session = [
+        piped(&["edit", "a.md#linux", "--mode", "append", "--text", "- dnf"], ""),
+        piped(&["edit", "a.md", "--mode", "replace_text", "--old", "- apt"], "- apk\n"),
+        piped(&["edit", "a.md#windows", "--mode", "replace_body"], ""),
+        piped(&["edit", "a.md#windows", "--mode", "replace_body"], "```\nscoop\n"),
+        piped(&["undo", "a.md"], ""),
+        piped(&["undo", "a.md", "--edit", "1"], ""),
+        piped(&["undo", "a.md"], ""),
+    ];
+    expect![[r#"
+        edit 1: a.md#linux  3-7  hash a4c1e18f
+        @@ -5,2 +5,3 @@
+         - apt
+        +- dnf
+ 
+        edit 2: a.md  1-10  hash e307e2a1
+        @@ -4,3 +4,3 @@
+ 
+        -- apt
+        +- apk
+         - dnf
+        error: replace_body needs `text`
+        hint: give the new text; "" is allowed
+        [exit 2]
+        warning: this edit leaves a code fence or comment unclosed
+        edit 3: a.md#windows  8-11  hash d12357d6
+        @@ -9,2 +9,3 @@
+ 
+        -winget
+        +```
+        +scoop
+        edit 4 undid edit 3: a.md  1-10  hash e307e2a1
+        @@ -9,3 +9,2 @@
+ 
+        -```
+        -scoop
+        +winget
+        edit 5 undid edit 1: a.md  1-9  hash 3f4e5e19
+        @@ -4,4 +4,3 @@
+ 
+        -- apk
+        -- dnf
+        +- apt
+ 
+        error: a.md has no edit to undo
+        hint: list shows its backups
+        [exit 2]
+    "#]].assert_eq(&session.concat());
+    assert_eq!(text(&project, "a.md"), GUIDE);
+}
+
+#[test]
+fn the_hash_of_one_edit_guards_the_next() {
+    let project = Project::new(&[("a.md", GUIDE)]);
+    let edit = |hash: &serde_json::Value, text| {
+        project.json(&[
+            "edit",
+            "a.md:5-5",
+            "--mode",
+            "replace_all",
+            "--text",
+            text,
+            "--hash",
+            hash.as_str().unwrap(),
+        ])
+    };
+    let read = &project.json(&["read", "a.md:5-5"])["parts"][0]["hash"];
+    let first = edit(read, "- dnf");
+    expect![[r#"{"ref":"a.md:5-5","hash":"5039560a","diff":"@@ -4,3 +4,3 @@\n \n-- apt\n+- dnf\n \n","edit":1,"omitted":[],"next":null,"warnings":[]}"#]].assert_eq(&first.to_string());
+    assert_eq!(edit(read, "- apk")["error"]["code"], "conflict");
+    assert_eq!(edit(&first["hash"], "- apk")["edit"], 2);
+    assert_eq!(project.json(&["undo", "a.md", "--list"])["backups"][1]["ref"], "a.md:5-5");
+}
+
+#[test]
+fn two_servers_edit_two_sections_at_once_and_both_are_kept() {
+    let project = Project::new(&[("a.md", GUIDE)]);
+    std::thread::scope(|scope| {
+        for section in ["linux", "windows"] {
+            let mut client = Client::start(&mut project.command(&["serve"]));
+            scope.spawn(move || {
+                for number in 0..10 {
+                    let text = format!("- {section} {number}");
+                    let arguments = json!({"ref": format!("a.md#{section}"), "mode": "append", "text": text});
+                    assert!(client.text("edit", arguments).starts_with("edit "));
+                }
+            });
+        }
+    });
+    let items = |section: &str| (0..10).map(|number| format!("- {section} {number}\n")).collect::<String>();
+    let wanted = GUIDE.replace("- apt\n", &format!("- apt\n{}", items("linux"))) + "\n" + &items("windows");
+    assert_eq!(text(&project, "a.md"), wanted);
+}
+
+#[test]
+fn mcp_takes_empty_arguments_as_models_send_them() {
+    let project = Project::new(&[("a.md", GUIDE)]);
+    let mut client = Client::start(&mut project.command(&["serve"]));
+    let arguments =
+        json!({"ref": "a.md#linux", "mode": "delete", "text": "", "old": "", "hash": "", "dry_run": false});
+    assert!(client.text("edit", arguments).starts_with("edit 1: a.md#setup"));
+    assert_eq!(client.call("edit", json!({"ref": "a.md#windows", "mode": "replace_body"}))["isError"], true);
+    assert!(client.text("undo", json!({"path": "a.md"})).starts_with("edit 2 undid edit 1"));
+    assert_eq!(text(&project, "a.md"), GUIDE);
+}
+
+#[test]
+fn an_edit_in_a_worktree_lands_there_and_has_its_own_backups() {
+    let project = Project::new(&[
+        ("a.md", GUIDE),
+        (".git/worktrees/tree/commondir", "../..\n"),
+        ("../tree/.git", "gitdir: ../root/.git/worktrees/tree\n"),
+        ("../tree/a.md", GUIDE),
+    ]);
+    let mut delete = project.command(&["edit", "a.md#windows", "--mode", "delete"]);
+    assert_eq!(Run::of(delete.current_dir(project.root().join("../tree")), "").status, 0);
+    assert_eq!(project.json(&["undo", "a.md", "--force"])["error"]["code"], "not_found");
+    assert!(text(&project, "a.md") == GUIDE && !text(&project, "../tree/a.md").contains("winget"));
+}
+
+#[test]
+fn the_next_search_from_any_process_sees_the_edit() {
+    let project = Project::new(&[("a.md", GUIDE)]);
+    let mut client = Client::start(&mut project.command(&["serve"]));
+    let mut finds = |word: &str| {
+        let served = client.text("search", json!({"query": word})).contains("a.md#windows");
+        [served, project.run(&["search", word]).stdout.contains("a.md#windows")]
+    };
+    assert_eq!(finds("winget"), [true; 2]);
+    project.run(&["edit", "a.md", "--mode", "replace_text", "--old", "winget", "--text", "pacman"]);
+    assert_eq!((finds("pacman"), finds("winget")), ([true; 2], [false; 2]));
+    project.run(&["undo", "a.md"]);
+    assert_eq!((finds("pacman"), finds("winget")), ([false; 2], [true; 2]));
+}
