@@ -38,7 +38,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert!(written_back.bytes == bytes, "writing back {} changed it", target.reference());
     }
     use Mode::*;
-    for mode in [Prepend, Append, AppendSubtree, ReplaceBody, ReplaceSubtree, ReplaceAll, Delete, ReplaceText] {
+    for mode in [Prepend, Append, AppendSubtree, ReplaceBody, ReplaceSubtree, ReplaceAll, Delete, ReplaceText]
+    {
         if let Ok(changed) = change(mode, &new) {
             assert!(changed.target.source.document.text.get(changed.target.span.clone()).is_some());
         }
