@@ -2,6 +2,8 @@
 //!
 //! In doubt, text stays: a stray menu costs tokens, but a lost paragraph misleads.
 
+use std::collections::HashSet;
+
 use super::dom::{Dom, Id, Node};
 
 /// Furniture that is named as such but is not mostly links holds at most this much text.
@@ -45,6 +47,7 @@ impl Content {
     }
 
     fn without(dom: &Dom, unwanted: fn(&Dom, Id, &Tally) -> bool) -> Self {
+        let ids: HashSet<_> = dom.nodes.iter().filter_map(Node::target).collect();
         let mut tallies = vec![Tally::default(); dom.nodes.len()];
         let mut dropped = vec![false; dom.nodes.len()];
         for (id, node) in dom.nodes.iter().enumerate().skip(1).rev() {
@@ -52,7 +55,10 @@ impl Content {
             tally.text += own_size(node);
             if let Some(href) = node.attribute("href").filter(|_| node.is("a")) {
                 tally.linked = tally.text;
-                tally.linked_here = if href.starts_with('#') { tally.text } else { 0 };
+                // Some generators put the page's own name before the fragment.
+                let is_here =
+                    href.split_once('#').is_some_and(|(page, id)| page.is_empty() || ids.contains(id));
+                tally.linked_here = if is_here { tally.text } else { 0 };
             }
             tally.structured |= node.heading_level().is_some() || node.is("pre") || node.is("table");
             tally.title |= node.is("h1");

@@ -63,7 +63,11 @@ impl Renderer<'_> {
             "pre" | "xmp" | "textarea" | "listing" | "plaintext" => self.code_block(id, within),
             "code" | "kbd" | "samp" | "tt" if !within.code && !self.holds_blocks(id) => {
                 let ticks = self.page.dom.descendants(id).iter().any(|node| node.text.contains('`'));
-                let (open, close) = if ticks { ("`` ", " ``") } else { ("`", "`") };
+                let (open, close) = match ticks {
+                    true => ("`` ", " ``"),
+                    false if self.stands_out_as_code(id) => ("", ""),
+                    false => ("`", "`"),
+                };
                 self.wrap(id, open, close, Within { code: true, ..within });
             }
             // Emphasis is dropped, but these change what the text says.
@@ -100,6 +104,16 @@ impl Renderer<'_> {
         self.out.gap(if first { Gap::Line } else { gap });
         self.children(id, within);
         self.out.gap(gap);
+    }
+
+    /// Marks around a name such as `max_size` cost tokens and tell nothing, unless letters touch it.
+    fn stands_out_as_code(&self, id: Id) -> bool {
+        let dom = &self.page.dom;
+        let name = dom.text(id);
+        let is_word = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric());
+        let touched = dom[id - 1].text.ends_with(char::is_alphanumeric)
+            || dom.nodes.get(dom[id].end).is_some_and(|next| next.text.starts_with(char::is_alphanumeric));
+        name.contains('_') && name.split('_').all(is_word) && !touched
     }
 
     fn holds_blocks(&self, id: Id) -> bool {
@@ -165,11 +179,19 @@ impl Renderer<'_> {
                 self.out.write(end..end, &format!("({address})"));
             }
             self.out.gap(Gap::Line);
-        } else if within.code || self.page.dom.text(id) == address {
+        } else if within.code || self.page.dom.text(id) == address || self.is_footnote_mark(id, &address) {
             self.children(id, within);
         } else {
             self.wrap(id, "[", &format!("]({address})"), within);
         }
+    }
+
+    /// The note carries the same mark, which is a shorter way to it than the address.
+    fn is_footnote_mark(&self, id: Id, address: &str) -> bool {
+        let dom = &self.page.dom;
+        let is_raised =
+            dom[dom[id].parent].is("sup") || dom.descendants(id).iter().any(|node| node.is("sup"));
+        address.starts_with('#') && is_raised && self.page.size(id) <= "[100]".len()
     }
 
     fn image(&mut self, node: &Node, within: Within) {

@@ -156,6 +156,12 @@ fn code_lists_quotes_and_images_are_kept() {
 }
 
 #[test]
+fn marks_that_tell_nothing_are_left_out() {
+    let source = "Set <code>max_size</code> or <code>size</code> on <code>row_id</code>s.<sup><a href=#note-1>1</a></sup>";
+    assert_eq!(parsed("page.html", source).shown(), "Set max_size or `size` on `row_id`s.^1\n");
+}
+
+#[test]
 fn tables_keep_their_columns() {
     let source = "<table><caption>Rates</caption><tr><th>A<th>B<th>C
 <tr><td rowspan=2>a|b<td colspan=2><p>one<p>two
@@ -239,6 +245,16 @@ fn content_with_a_name_like_navigation_stays() {
         [Only links](a.html)
     "#]],
     );
+}
+
+#[test]
+fn a_table_of_contents_is_dropped_only_if_the_outline_repeats_it() {
+    let page = |to: &str| format!("<div class=toc><a href='{to}'>Listed</a></div><h2 id=here>Here</h2>");
+    for (to, kept) in
+        [("#here", false), ("page.html#here", false), ("other.html#there", true), ("other.html", true)]
+    {
+        assert_eq!(parsed("page.html", &page(to)).shown().contains("Listed"), kept, "{to}");
+    }
 }
 
 #[test]
