@@ -152,7 +152,8 @@ fn every_format_has_its_chapter_names() {
         a.yaml 5-5 "on"
         script.py 1-1 "paragraph-1"
         script.py 3-3 "paragraph-2"
-    "#]].assert_eq(&chapters(&listed).iter().map(row).collect::<String>());
+    "#]]
+    .assert_eq(&chapters(&listed).iter().map(row).collect::<String>());
 }
 
 #[test]

@@ -65,7 +65,8 @@ fn text_comes_as_a_flag_or_on_standard_input() {
         error: a.md has no edit to undo
         hint: list shows its backups
         [exit 2]
-    "#]].assert_eq(&session.concat());
+    "#]]
+    .assert_eq(&session.concat());
     assert_eq!(text(&project, "a.md"), GUIDE);
 }
 

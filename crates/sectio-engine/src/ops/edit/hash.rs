@@ -4,7 +4,7 @@ use sectio_parse::{SectionKind, Span};
 
 use super::{Edit, Mode};
 use crate::part::{Part, View, short_hash};
-use crate::{Code, Error, Picked, Result, Target};
+use crate::{Budget, Code, Error, Picked, Result, Target};
 
 /// How far past its start a read that was cut short is looked for.
 const CUT_LINES: usize = 2000;
@@ -14,12 +14,7 @@ pub fn check(request: &Edit, target: &Target, replaced: &Span) -> Result<()> {
     let (reference, document) = (target.reference(), &target.source.document);
     let shifts = request.mode != Mode::ReplaceText && can_shift(&request.reference, target);
     let needs_raw = request.mode.overwrites() && document.format.is_extracted();
-    let refuse = |code, cause: String| {
-        let mut message = format!("{cause}; nothing was written. It is now:\n");
-        Part::new(&target.source, reference.clone(), &target.span, View::Raw).render(&mut message);
-        message.pop();
-        Err(Error::new(code, message, "check the edit against this text, then give its hash"))
-    };
+    let refuse = |code, cause: String| Err(with_current_text(code, &cause, target));
     let Some(hash) = request.hash.as_deref().map(|hash| hash.trim().to_ascii_lowercase()) else {
         if needs_raw {
             return Err(not_raw(&reference));
@@ -27,12 +22,10 @@ pub fn check(request: &Edit, target: &Target, replaced: &Span) -> Result<()> {
         let cause = || format!("{reference} can shift when the document changes, so the edit needs a hash");
         return if shifts { refuse(Code::InvalidArgument, cause()) } else { Ok(()) };
     };
-    let covers = |read: &Span| match replaced.is_empty() {
-        true => read.end > target.span.start || read.end == target.span.end,
-        false => {
-            read.start <= replaced.start.max(target.span.start)
-                && replaced.end.min(target.span.end) <= read.end
-        }
+    // The place of an insertion counts too, or text added at the end of what was read would go unnoticed.
+    let (start, end) = (replaced.start.max(target.span.start), replaced.end.min(target.span.end));
+    let covers = |read: &Span| {
+        read.start <= start && end <= read.end && (read.end > target.span.start || read.is_empty())
     };
     // Text that starts elsewhere can be unchanged and yet have moved, and the ref with it.
     let pins = |read: &Span| {
@@ -47,13 +40,31 @@ pub fn check(request: &Edit, target: &Target, replaced: &Span) -> Result<()> {
         refusal = Some(match view {
             View::Shown if needs_raw => return Err(not_raw(&reference)),
             _ if !covers(&read) => {
-                format!("hash {hash} covers only lines {lines}, not all that would change")
+                format!("hash {hash} is of lines {lines}, and the edit reaches beyond them")
             }
             _ if !pins(&read) => format!("hash {hash} is of lines {lines}, and {reference} needs its own"),
             _ => return Ok(()),
         });
     }
     refuse(Code::Conflict, refusal.unwrap_or_else(|| format!("{reference} has changed since hash {hash}")))
+}
+
+fn with_current_text(code: Code, cause: &str, target: &Target) -> Error {
+    let text = &target.source.document.text[target.span.clone()];
+    let mut message = format!("{cause}; nothing was written. ");
+    // A hash would vouch for text that is not shown.
+    if !Budget::default().share(2).holds(text) {
+        let start = Budget::default().share(2).clip(text, "… [cut]");
+        return Error::new(
+            code,
+            format!("{message}It now starts:\n{start}"),
+            "read it again, and give that hash",
+        );
+    }
+    message.push_str("It is now:\n");
+    Part::new(&target.source, target.reference(), &target.span, View::Raw).render(&mut message);
+    message.pop();
+    Error::new(code, message, "check the edit against this text, then give its hash")
 }
 
 fn not_raw(reference: &str) -> Error {

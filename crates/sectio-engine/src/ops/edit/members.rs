@@ -40,6 +40,13 @@ pub fn with_comma_of(text: &str, member: &Section, new: &str) -> String {
     }
 }
 
+/// `new` as the value of a member, without the blanks and the comma that stay around the old one.
+pub fn value<'a>(text: &str, member: &Section, new: &'a str) -> &'a str {
+    let value = new.trim_start_matches([' ', '\t']);
+    let bare = value.trim_end().strip_suffix(',').filter(|_| comma_after(text, member).is_some());
+    bare.unwrap_or(value).trim_end_matches([' ', '\t'])
+}
+
 /// Widens the removal of a last member to the comma before it.
 pub fn without_last_comma(text: &str, document: &Document, index: usize, removal: Splice) -> Splice {
     let member = &document.sections[index];

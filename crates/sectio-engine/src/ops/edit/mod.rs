@@ -74,13 +74,15 @@ impl Operation for Edit {
         let (name, suffix) = self.split(workspace)?;
         let subject = Subject::named(workspace, name)?;
         subject.check_writable()?;
+        // Worked out first, since locking makes a missing folder.
+        let created = (self.mode == Mode::Create).then(|| self.creation(&subject.path)).transpose()?;
         let folder = (!self.dry_run).then(|| subject.lock(call)).transpose()?;
         let old = subject.read()?;
-        let (before, Change { bytes, target, mut warnings }) = match (&old, self.mode) {
-            (Some(_), Mode::Create) => return Err(exists(name)),
-            (None, Mode::Create) => (None, self.creation(&subject.path)?),
-            (None, _) => return Err(missing(workspace, name)),
-            (Some(old), _) => {
+        let (before, Change { bytes, target, mut warnings }) = match (&old, created) {
+            (Some(_), Some(_)) => return Err(exists(name)),
+            (None, Some(created)) => (None, created),
+            (None, None) => return Err(missing(workspace, name)),
+            (Some(old), None) => {
                 let before = Target::select(subject.parse(old)?, suffix)?;
                 let change = self.change(&before, old)?;
                 (Some(before), change)

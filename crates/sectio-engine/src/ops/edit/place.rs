@@ -119,6 +119,8 @@ impl Site<'_> {
         }
         let body = self.body(section)?;
         let new = heading::strip(text, self.document(), section, &body, new);
+        let is_value = is_key && mode.overwrites() && !starts_line(text, body.start);
+        let new = if is_value { members::value(text, section, new) } else { new };
         if mode.overwrites() && heading::redefines(text, section, &body, new) {
             return Err(
                 self.refuse("the text has a signature of its own", "replace_all, or give the body alone")

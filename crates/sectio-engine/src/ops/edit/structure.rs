@@ -1,6 +1,6 @@
 //! Warns when an edit changes the structure around the text that it replaced.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use sectio_parse::{Document, Section, SectionKind, Span, code, parse_text};
 
@@ -22,8 +22,8 @@ impl Versions<'_> {
         let mut warnings = Vec::new();
         if after.warnings.len() > before.warnings.len() {
             warnings.extend(after.warnings.iter().map(|warning| format!("after this edit: {warning}")));
-        } else if Some(code::syntax_errors(after))
-            .is_some_and(|now| now > 0 && now > code::syntax_errors(before))
+        } else if let now @ 1.. = code::syntax_errors(after)
+            && now > code::syntax_errors(before)
         {
             warnings.push("this edit adds a syntax error".into());
         }
@@ -32,7 +32,7 @@ impl Versions<'_> {
         }
         warnings.extend(self.neighbours());
         warnings.extend(self.adopted_text());
-        warnings.extend(self.nested_twin());
+        warnings.extend(self.twin());
         warnings
     }
 
@@ -50,13 +50,13 @@ impl Versions<'_> {
         let mut unclaimed: HashMap<_, _> = named(after)
             .map(|(index, section)| ((section.head.start, section.title.as_str()), index))
             .collect();
+        let (old_anchors, new_anchors) = (anchors(before), anchors(after));
         let (mut lost, mut adopted, mut renamed) = (Vec::new(), Vec::new(), Vec::new());
         for (index, section) in named(before) {
             let Some(start) = self.moved(section) else { continue };
             let name = self.before.section_suffix(index);
             let Some(now) = unclaimed.remove(&(start, section.title.as_str())) else {
-                // A list element's title has its position and label in it.
-                lost.extend((!section.title.starts_with('[')).then_some(name));
+                lost.extend(is_unmatched(section, &new_anchors).then_some(name));
                 continue;
             };
             let successor = &after.sections[now];
@@ -73,7 +73,7 @@ impl Versions<'_> {
         let is_outside = |head: &Span| head.end <= self.new.start || head.start > self.new.end;
         let mut found: Vec<_> = unclaimed.into_values().collect();
         found.retain(|&index| {
-            is_outside(&after.sections[index].head) && !after.sections[index].title.starts_with('[')
+            is_outside(&after.sections[index].head) && is_unmatched(&after.sections[index], &old_anchors)
         });
         found.sort_unstable();
         let found = found.into_iter().map(|index| self.after.section_suffix(index)).collect();
@@ -81,7 +81,7 @@ impl Versions<'_> {
             ("no longer a section: ", lost),
             ("text outside the edit became a section: ", found),
             ("", adopted),
-            ("a name is taken twice, or no longer: ", renamed),
+            ("renumbered: ", renamed),
         ]
         .into_iter()
         .filter_map(|(lead, items)| {
@@ -108,21 +108,35 @@ impl Versions<'_> {
             .then(|| format!("the text after the edit is now part of {}", self.after.section_suffix(heir)))
     }
 
-    /// The heading was repeated at a lower rank, which makes a subsection of it.
-    fn nested_twin(&self) -> Option<String> {
-        let after = &self.after.document;
-        let (index, _) = named(after).find(|(_, section)| {
-            let parent = section.parent.map(|parent| &after.sections[parent]);
-            self.new.contains(&section.head.start)
-                && section.kind == SectionKind::Heading
-                && parent.is_some_and(|parent| {
-                    parent.kind == section.kind
-                        && parent.title == section.title
-                        && parent.head.end <= self.new.start
-                })
-        })?;
-        Some(format!("{} is inside a section of the same name", self.after.section_suffix(index)))
+    /// New text repeats a section that is there already, as when a body is given with its subsections.
+    fn twin(&self) -> Option<String> {
+        let (old, new) = (twins(&self.before.document), twins(&self.after.document));
+        let sections = &self.after.document.sections;
+        let next = new.iter().find(|&&index| sections[index].head.start >= self.new.start)?;
+        let (title, suffix) = (&sections[*next].title, self.after.section_suffix(*next));
+        (new.len() > old.len()).then(|| format!("`{title}` is now there twice; see {suffix}"))
     }
+}
+
+/// The sections with the title of an earlier sibling, and the headings with that of their parent.
+fn twins(document: &Document) -> Vec<usize> {
+    let mut seen = HashSet::new();
+    let repeats = named(document).filter(|(_, section)| {
+        let parent = section.parent.filter(|_| section.kind == SectionKind::Heading);
+        !seen.insert((section.parent, &section.title))
+            || parent.is_some_and(|parent| document.sections[parent].title == section.title)
+    });
+    repeats.map(|(index, _)| index).collect()
+}
+
+fn anchors(document: &Document) -> HashSet<&str> {
+    document.sections.iter().filter_map(|section| section.anchor.as_deref()).collect()
+}
+
+/// A list element goes by its position, so it has no name to lose.
+fn is_unmatched(section: &Section, others: &HashSet<&str>) -> bool {
+    let is_element = section.kind == SectionKind::Key && section.title.starts_with('[');
+    !is_element && section.anchor.as_deref().is_none_or(|anchor| !others.contains(anchor))
 }
 
 /// What is wrong with a new document.

@@ -71,6 +71,15 @@ fn a_stale_hash_is_refused_with_the_current_text() {
 }
 
 #[test]
+fn an_append_sent_twice_with_one_hash_happens_once() {
+    for (mode, text) in [(Append, "more"), (AppendSubtree, "## More")] {
+        let scratch = Scratch::new(&[("a.md", "# A\n\nx\n\n")]);
+        let edit = hashed(&scratch, read("a.md#a"), 0, Edit::new("a.md#a", mode, text));
+        assert_eq!([code(&scratch, edit.clone()), code(&scratch, edit)], [None, Some(Code::Conflict)]);
+    }
+}
+
+#[test]
 fn a_hash_must_cover_all_that_is_replaced() {
     let long = format!("# A\n\n{}", "a line of text\n".repeat(200));
     let scratch = Scratch::new(&[("a.md", GUIDE), ("long.md", &long)]);

@@ -104,6 +104,9 @@ fn keys_keep_their_commas() {
         &JSON.replace("true", "true,\n    \"y\": 2"),
     );
     check(JSON, Edit::new("a.json", Prepend, "\"z\": 0"), &JSON.replace("\"a\"", "\"z\": 0,\n  \"a\""));
+    let list = "[\n  {\"a\": 1},\n  2\n]\n";
+    check(list, Edit::new("a.json#/0", ReplaceSubtree, "  {\"a\": 3},\n"), &list.replace('1', "3"));
+    check("a: 1 # why\n", Edit::new("a.yaml#/a", ReplaceBody, "a: 2 # why\n"), "a: 2 # why\n");
     check(JSON, Edit::new("a.json#/o", Delete, ""), "{\n  \"a\": 1\n}\n");
     check("{\"a\":1,\"b\":2}", Edit::new("a.json#/b", Delete, ""), "{\"a\":1}");
     check(
@@ -207,6 +210,8 @@ fn changes_to_the_structure_around_draw_a_warning() {
         (GUIDE, Edit::new("a.md#b", AppendSubtree, "# C")),
         (POOL, Edit::new("a.py#P.f", ReplaceBody, "        return (1")),
         (GUIDE, Edit::new("a.md#b", ReplaceBody, "### B")),
+        (GUIDE, Edit::new("a.md#a", ReplaceBody, "own\n\n## B\n\nsub")),
+        (JSON, Edit::new("a.json", Append, "\"a\": 2")),
         (JSON, replace("a.json", "1,", "1")),
     ];
     let warnings =
@@ -216,9 +221,11 @@ fn changes_to_the_structure_around_draw_a_warning() {
         this edit leaves a code fence or comment unclosed
         #b is now under #n
         the text after the edit is now part of #n
-        a name is taken twice, or no longer: #c is now #c-1
+        renumbered: #c is now #c-1 | `C` is now there twice; see #c-1
         after this edit: syntax error at line 6, or syntax the parser does not know
-        #b-1 is inside a section of the same name
+        `B` is now there twice; see #b-1
+        renumbered: #b is now #b-1 | `B` is now there twice; see #b-1
+        `a` is now there twice; see #/a~2
         after this edit: invalid JSON on line 3 (expected `,` or `}`); keys follow the indentation
     "#]]
     .assert_eq(&warnings.concat());
