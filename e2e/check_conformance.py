@@ -50,17 +50,8 @@ NOT_APPLICABLE = {
 
 def install() -> list[str]:
     """The command that runs the suite."""
-    node = inputs.conda("nodejs=22")
-    environment = os.environ | {"PATH": f"{node}{os.pathsep}{os.environ['PATH']}"}
-
-    def fill(folder: Path) -> None:
-        package = f"@modelcontextprotocol/conformance@{VERSION}"
-        subprocess.run(
-            ["npm", "install", "--silent", "--prefix", folder, package], env=environment, check=True
-        )
-
-    suite = inputs.cached(f"mcp-conformance-{VERSION}", fill) / "node_modules/.bin/conformance"
-    return [str(node / "node"), str(suite)]
+    suite = inputs.npm(f"@modelcontextprotocol/conformance@{VERSION}") / "conformance"
+    return [str(inputs.conda("nodejs=22") / "node"), str(suite)]
 
 
 def checks_of(suite: list[str], url: str, revision: str, scenario: str) -> list[dict[str, Any]]:

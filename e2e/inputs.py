@@ -72,3 +72,18 @@ def conda(*packages: str) -> Path:
 
     name = "".join(c if c.isalnum() else "-" for c in "-".join(packages))
     return cached(f"conda-{name}", fill) / "env/bin"
+
+
+def node_path() -> str:
+    """PATH with Node.js 22 in front."""
+    return f"{conda('nodejs=22')}{os.pathsep}{os.environ['PATH']}"
+
+
+def npm(package: str) -> Path:
+    """The folder with the programs of an npm package, given as NAME@VERSION. They need `node_path`."""
+
+    def fill(folder: Path) -> None:
+        command = ["npm", "install", "--silent", "--no-audit", "--prefix", str(folder), package]
+        subprocess.run(command, env=os.environ | {"PATH": node_path()}, check=True)
+
+    return cached(f"npm-{package.lstrip('@').replace('/', '-')}", fill) / "node_modules/.bin"
