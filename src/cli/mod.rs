@@ -115,6 +115,7 @@ fn run(tool: &Tool, arguments: &ArgMatches, globals: &Globals) -> Result<ExitCod
     let reply = tool.run(arguments, &workspace, &call);
     bar.clear();
     let status = globals.output().reply(&reply?);
+    workspace.memory().close();
     // Freeing a large index piece by piece takes longer than answering from it.
     std::mem::forget(workspace);
     status

@@ -9,5 +9,9 @@ mod http;
 mod http_server;
 mod mcp;
 mod md_scope;
+mod memory;
+mod memory_fetch;
+#[cfg(unix)]
+mod memory_run;
 mod pdf;
 mod project;

@@ -16,6 +16,7 @@ pub mod parallel;
 pub mod part;
 pub mod pdf;
 pub mod rank;
+pub mod redact;
 pub mod refs;
 pub mod reply;
 pub mod since;

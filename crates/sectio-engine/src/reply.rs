@@ -54,6 +54,7 @@ pub struct Page {
     budget: Budget,
     warnings: Vec<String>,
     warning_lines: String,
+    footer: String,
 }
 
 impl Page {
@@ -75,7 +76,12 @@ impl Page {
         if warnings.len() == 1 && all.first().is_some_and(|only| *only != warnings[0]) {
             warnings = std::iter::once(room.clip(&all[0], "…")).chain(first(1).into_iter().skip(1)).collect();
         }
-        Self { budget: call.budget, warning_lines: warning_lines(&warnings), warnings }
+        Self { budget: call.budget, warning_lines: warning_lines(&warnings), warnings, footer: String::new() }
+    }
+
+    /// Keeps room for lines that will end the reply.
+    pub fn with_footer(self, footer: String) -> Self {
+        Self { footer, ..self }
     }
 
     pub fn budget(&self) -> Budget {
@@ -83,10 +89,11 @@ impl Page {
     }
 
     pub fn holds(&self, text: &str) -> bool {
-        if self.warnings.is_empty() {
+        if self.warnings.is_empty() && self.footer.is_empty() {
             return self.budget.holds(text);
         }
-        text.len() <= self.budget.most_bytes() && self.budget.holds(&(self.warning_lines.clone() + text))
+        text.len() <= self.budget.most_bytes()
+            && self.budget.holds(&(self.warning_lines.clone() + text + &self.footer))
     }
 
     /// The largest count up to `most` for which `render` fits, with its text.
@@ -120,7 +127,7 @@ impl Page {
             let cut = |bytes: usize| format!("{}{CUT_MARK}", &text[..text.floor_char_boundary(bytes)]);
             text = self.fit(text.len().min(self.budget.most_bytes()), cut).unwrap_or_default().1;
         }
-        Reply { data, warnings: self.warnings, text, status: 0 }
+        Reply { data, warnings: self.warnings, text: text + &self.footer, status: 0 }
     }
 }
 

@@ -2,12 +2,18 @@
 
 use std::sync::Arc;
 
-use sectio_parse::{Format, parse_text};
+use rusqlite::Connection;
+use sectio_parse::{Document, Format, parse_text};
+use url::Url;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::files::Stamp;
-use crate::memory::documents;
-use crate::{Kind, Result, Source, Workspace};
+use crate::memory::pages::{self, Layout};
+use crate::memory::{Outcome, Record, State, Subject, documents, edges};
+use crate::redact::Redactor;
+use crate::{Error, Kind, Result, Source, Workspace, since};
+
+const NAMED_SUBJECTS: usize = 3;
 
 #[derive(Clone, Debug)]
 pub struct StoredEntry {
@@ -44,19 +50,77 @@ impl Workspace {
             })?;
             Ok(entries.collect::<Result<_, _>>()?)
         })?;
-        Ok(listed.unwrap_or_default())
+        let mut listed: Vec<StoredEntry> = listed.unwrap_or_default();
+        if listed.iter().any(|entry| entry.kind == Kind::Summary) {
+            let stale = self.stale_summaries(&listed)?;
+            listed.retain(|entry| !stale.contains(&entry.name));
+        }
+        Ok(listed)
     }
 
-    /// `name` has no suffix.
+    /// `name` has no suffix. Its label is true of the workspace now.
     pub fn load_stored(&self, name: &str) -> Result<Option<Arc<Source>>> {
-        let found = self.memory().read(|connection| {
-            Ok(documents::record(connection, name)?.zip(documents::text(connection, name)?))
-        })?;
-        Ok(found.flatten().map(|(record, text)| {
-            let content = xxh3_128(text.as_bytes());
-            let document = parse_text(Format::detect(&format!("stored.{}", record.extension), ""), text);
-            let label = record.detail("label").map(str::to_owned);
-            Arc::new(Source { path: record.name, kind: record.kind, document, content, label })
-        }))
+        let Some((record, source)) = self.load_unlabelled(name)? else { return Ok(None) };
+        let age = since::age(record.modified);
+        let label = match record.kind {
+            Kind::Note => about(&self.subjects(&record.name)?),
+            Kind::Web => Some(format!("from the web, {age}")),
+            Kind::Run => Some(format!("output, {}, {age}", record.detail("ending").unwrap_or("ended"))),
+            _ => {
+                let edges =
+                    self.memory().read(|connection| edges::from(connection, name))?.unwrap_or_default();
+                if !edges.iter().all(|edge| self.pin_holds(&edge.pin)) {
+                    return Ok(None);
+                }
+                record.detail("label").map(str::to_owned)
+            }
+        };
+        Ok(Some(Arc::new(Source { label, ..source })))
     }
+
+    /// Takes any spelling of a URL.
+    pub(crate) fn stored_record(&self, name: &str) -> Result<Option<Record>> {
+        Ok(self.memory().read(|connection| find(connection, name))?.flatten())
+    }
+
+    pub(crate) fn load_unlabelled(&self, name: &str) -> Result<Option<(Record, Source)>> {
+        let found = self.memory().read(|connection| {
+            let Some(record) = find(connection, name)? else { return Ok(None) };
+            Ok(documents::text(connection, &record.name)?.map(|text| (record, text)))
+        })?;
+        let Some((record, text)) = found.flatten() else { return Ok(None) };
+        let content = xxh3_128(text.as_bytes());
+        let mut document = parse(&record, text)?;
+        document.title.get_or_insert_with(|| record.title.clone());
+        let source = Source { path: record.name.clone(), kind: record.kind, document, content, label: None };
+        Ok(Some((record, source)))
+    }
+}
+
+fn find(connection: &Connection, name: &str) -> Outcome<Option<Record>> {
+    match (documents::record(connection, name)?, Url::parse(name)) {
+        (None, Ok(url)) if is_url(name) => {
+            documents::record(connection, &pages::name(&url, &mut Redactor::default()))
+        }
+        (found, _) => Ok(found),
+    }
+}
+
+pub(crate) fn parse(record: &Record, text: String) -> Result<Document> {
+    let format = Format::detect(&format!("stored.{}", record.extension), "");
+    let parsed = std::panic::catch_unwind(|| {
+        let pdf = record.details.get("layout").and_then(|layout| Layout::document(layout, &text));
+        pdf.unwrap_or_else(|| parse_text(format, text))
+    });
+    parsed.map_err(|_| Error::internal(format!("the parser failed on {}", record.name)))
+}
+
+/// Those that are no longer as they were come first, so that no such warning is left out.
+fn about(subjects: &[Subject]) -> Option<String> {
+    let mut subjects: Vec<_> = subjects.iter().collect();
+    subjects.sort_by_key(|subject| subject.state == State::Unchanged);
+    let named =
+        subjects.iter().take(NAMED_SUBJECTS).map(|subject| subject.reference.clone() + &subject.remark());
+    let more = (subjects.len() > NAMED_SUBJECTS).then(|| format!("{} more", subjects.len() - NAMED_SUBJECTS));
+    (!subjects.is_empty()).then(|| format!("about {}", named.chain(more).collect::<Vec<_>>().join("; ")))
 }

@@ -8,8 +8,11 @@ use serde_json::{Map, Value};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Outcome;
+use crate::redact::Redactor;
 use crate::{Kind, since};
 
+pub const MAX_CAPTURES: i64 = 1000;
+pub const MAX_CAPTURE_BYTES: i64 = 100 << 20;
 const COLUMNS: &str = "name, kind, extension, title, session, created, modified, details";
 
 /// All about a stored document but its text. Times are milliseconds since the epoch.
@@ -25,7 +28,7 @@ pub struct Record {
     pub session: Option<String>,
     pub created: i64,
     pub modified: i64,
-    /// What only its kind has. The string under `label` is shown wherever its text is.
+    /// What only its kind has. A summary's `label` is shown wherever its text is.
     #[serde(default)]
     pub details: Map<String, Value>,
 }
@@ -124,11 +127,28 @@ pub fn put(connection: &Connection, record: &Record, text: &str) -> Outcome<()> 
     Ok(())
 }
 
-/// Gives a note new text. `false` means that there is no such note.
+/// Adds a page or a command's output, and drops the oldest others that no longer fit under the caps.
+pub fn put_capture(connection: &Connection, record: &Record, text: &str) -> Outcome<()> {
+    put(connection, record, text)?;
+    let mut excess = connection.prepare(
+        "SELECT name FROM (
+             SELECT name, sum(size) OVER newer AS bytes, count(*) OVER newer AS count
+             FROM documents WHERE kind IN ('web', 'run') WINDOW newer AS (ORDER BY name = ?1 DESC, modified DESC, name)
+         ) WHERE name != ?1 AND (bytes > ?2 OR count > ?3)",
+    )?;
+    let names = excess.query_map(params![record.name, MAX_CAPTURE_BYTES, MAX_CAPTURES], |row| row.get(0))?;
+    for name in names.collect::<Result<Vec<String>, _>>()? {
+        remove(connection, &name)?;
+    }
+    Ok(())
+}
+
+/// Gives a note new text, with its secrets masked. `false` means that there is no such note.
 pub fn replace_note(connection: &Connection, name: &str, text: &str) -> Outcome<bool> {
     let Some(note) = record(connection, name)?.filter(|record| record.kind == Kind::Note) else {
         return Ok(false);
     };
+    let text = &Redactor::default().redact(text);
     let modified = since::now().max(note.modified + 1);
     put(connection, &Record { title: title_of(text), modified, ..note }, text)?;
     Ok(true)
@@ -159,7 +179,11 @@ pub fn text(connection: &Connection, name: &str) -> Outcome<Option<String>> {
     Ok(statement.query_row([name], |row| row.get(0)).optional()?)
 }
 
-/// Removes a document with its text and its edges. `false` means that there was none.
+/// Removes a document with its text, its edges and its summaries. `false` means that there was none.
 pub fn remove(connection: &Connection, name: &str) -> Outcome<bool> {
+    connection.execute(
+        "DELETE FROM documents WHERE kind = 'summary' AND name IN (SELECT source FROM edges WHERE path = ?1)",
+        [name],
+    )?;
     Ok(connection.execute("DELETE FROM documents WHERE name = ?1", [name])? > 0)
 }

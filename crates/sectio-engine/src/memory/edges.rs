@@ -37,6 +37,22 @@ pub struct Pin {
 }
 
 impl Pin {
+    pub fn of_folder(memory: &Memory, path: &str) -> Self {
+        let path = memory.shared_path(&format!("{}/", if path.is_empty() { "." } else { path }));
+        Self { path, suffix: String::new(), hash: String::new(), lines: 0, landmark: String::new() }
+    }
+
+    /// From five columns, starting at `first`.
+    pub(super) fn from_row(row: &Row, first: usize) -> rusqlite::Result<Self> {
+        Ok(Self {
+            path: row.get(first)?,
+            suffix: row.get(first + 1)?,
+            hash: row.get(first + 2)?,
+            lines: row.get(first + 3)?,
+            landmark: row.get(first + 4)?,
+        })
+    }
+
     pub fn of(memory: &Memory, target: &Target) -> Self {
         let source = &target.source;
         let suffix = match (target.section, target.picked) {
@@ -51,7 +67,7 @@ impl Pin {
             suffix,
             hash: fingerprint(text),
             lines: text.lines().count() as i64,
-            landmark: fingerprint(longest),
+            landmark: format!("{:016x}", xxh3_64(longest.as_bytes())),
         }
     }
 }
@@ -74,6 +90,10 @@ pub struct Edge {
     pub position: i64,
     pub kind: EdgeKind,
     pub pin: Pin,
+    /// The path that the text was last found at, once it had left the pin's.
+    pub(super) found: Option<String>,
+    /// The workspace is not searched for the text again before this time.
+    pub(super) next_search: i64,
 }
 
 impl Edge {
@@ -83,13 +103,9 @@ impl Edge {
             source: row.get(0)?,
             position: row.get(1)?,
             kind: if is_about { EdgeKind::About } else { EdgeKind::DerivedFrom },
-            pin: Pin {
-                path: row.get(3)?,
-                suffix: row.get(4)?,
-                hash: row.get(5)?,
-                lines: row.get(6)?,
-                landmark: row.get(7)?,
-            },
+            pin: Pin::from_row(row, 3)?,
+            found: row.get(8)?,
+            next_search: row.get(9)?,
         })
     }
 }
@@ -114,6 +130,8 @@ pub fn of_kind(connection: &Connection, kind: EdgeKind) -> Outcome<Vec<Edge>> {
 }
 
 fn select(connection: &Connection, column: &str, value: &str) -> Outcome<Vec<Edge>> {
-    let sql = format!("SELECT {COLUMNS} FROM edges WHERE {column} = ?1 ORDER BY source, position");
+    let sql = format!(
+        "SELECT {COLUMNS}, found, next_search FROM edges WHERE {column} = ?1 ORDER BY source, position"
+    );
     Ok(connection.prepare_cached(&sql)?.query_map([value], Edge::from_row)?.collect::<Result<_, _>>()?)
 }

@@ -19,7 +19,7 @@ const FILE: &str = "memory.db";
 /// Writers take turns, and each turn is milliseconds. Only a suspended process holds out this long.
 const PATIENCE: Duration = Duration::from_secs(120);
 /// The first process to open the database reads all of the log, so it is kept short.
-const MAX_LOG_BYTES: u64 = 1 << 20;
+const MAX_LOG_BYTES: u64 = 256 << 10;
 
 /// Why a transaction was given up. `?` makes one from either error.
 #[derive(Debug)]
@@ -110,6 +110,18 @@ impl Memory {
             self.transact(&file, inode, Access::Write, change)
         };
         attempt().map_err(|abort| explain(&file, abort))
+    }
+
+    /// Clears deleted text out of the log, unless another process is reading it just now.
+    pub fn scrub(&self) {
+        if let Some((connection, _)) = lock(&self.idle).last() {
+            let _ = empty_log(connection);
+        }
+    }
+
+    /// Closes the database, which leaves it as one file if no other process has it open.
+    pub fn close(&self) {
+        lock(&self.idle).clear();
     }
 
     fn transact<T>(

@@ -95,6 +95,94 @@ fn a_running_server_survives_the_loss_of_its_folder() {
 }
 
 #[test]
+fn the_oldest_captures_give_way_and_notes_never_do() {
+    let scratch = Scratch::new(&[]);
+    let note = save(&scratch.workspace, "old").unwrap();
+    let capture = |number: i64| Record {
+        modified: i64::MAX / 2 + number,
+        ..Record::new(format!("run:r{number}"), Kind::Run, String::new(), None)
+    };
+    let write = scratch.workspace.memory().write(|connection| {
+        for number in 0..documents::MAX_CAPTURES {
+            documents::put(connection, &capture(number), "x")?;
+        }
+        documents::put_capture(connection, &capture(5000), "x")?;
+        assert!(
+            documents::record(connection, "run:r0")?.is_none()
+                && documents::record(connection, "run:r1")?.is_some()
+        );
+        connection.execute(
+            "UPDATE documents SET size = ? WHERE name = 'run:r999'",
+            [documents::MAX_CAPTURE_BYTES],
+        )?;
+        documents::put_capture(connection, &capture(5001), "x")
+    });
+    write.unwrap();
+    let names: Vec<_> =
+        scratch.workspace.list_stored().unwrap().into_iter().map(|entry| entry.name).collect();
+    assert_eq!(names, [&note, "run:r5000", "run:r5001"]);
+}
+
+#[test]
+fn activity_moves_into_the_database_without_loss() {
+    let scratch = Scratch::new(&[("a.md", "# A\n")]);
+    let (workspace, target) = (&scratch.workspace, scratch.workspace.resolve_text("a.md").unwrap());
+    std::thread::scope(|scope| {
+        for thread in 0..3 {
+            let target = &target;
+            scope.spawn(move || {
+                for number in 0..700 {
+                    let call =
+                        crate::Call { session: Some(format!("{thread}-{number}")), ..Default::default() };
+                    workspace.record(&call, Action::Read, [target]);
+                }
+            });
+        }
+    });
+    assert!(workspace.memory().file().unwrap().exists());
+    assert_eq!(workspace.memory().events().unwrap().len(), 2100);
+}
+
+#[test]
+fn a_summary_is_shown_only_while_its_source_is_unchanged() {
+    let scratch = Scratch::new(&[("a.md", "# A\n\nred\n\n# B\n")]);
+    let (workspace, name) = (&scratch.workspace, "summary:abc");
+    let pin = Pin::of(workspace.memory(), &workspace.resolve_text("a.md#a").unwrap());
+    let stored = workspace.memory().write(|connection| {
+        documents::put(
+            connection,
+            &Record::new(name.into(), Kind::Summary, String::new(), None),
+            "a colour",
+        )?;
+        edges::set(connection, name, EdgeKind::DerivedFrom, &[pin])
+    });
+    stored.unwrap();
+    for (text, is_shown) in
+        [("# A\n\nred\n\n# B\nmore\n", true), ("# A\n\ntan\n", false), ("# A\n\nred\n", true)]
+    {
+        scratch.write("a.md", text);
+        assert_eq!((count(workspace) == 1, workspace.load(name).is_ok()), (is_shown, is_shown));
+        // Once the file has settled, the verdict is kept and used.
+        std::thread::sleep(std::time::Duration::from_millis(60));
+        assert_eq!([count(workspace), count(workspace)], [usize::from(is_shown); 2]);
+    }
+}
+
+#[test]
+fn a_pdf_keeps_its_pages_when_a_secret_is_masked() {
+    let text = "API_KEY=8f3kq0zpw1x-8f3kq0zpw1x\nSecond\nbody\n";
+    let heading =
+        serde_json::json!({"title": "Second", "level": 1, "start": 32, "head": {"start": 32, "end": 39}});
+    let layout = serde_json::json!({"pages": [0, 32], "headings": [heading], "title": null, "warnings": []});
+    let original = pages::Layout::document(&layout, text).unwrap();
+    let (layout, masked) = pages::Layout::of(&original, &mut Default::default());
+    let document = pages::Layout::document(&serde_json::json!(layout), &masked).unwrap();
+    assert_eq!(document.text.split_at(document.pages[1]), ("API_KEY=[REDACTED]\n", "Second\nbody\n"));
+    assert_eq!(&masked[document.sections.last().unwrap().head.clone()], "Second\n");
+    assert!(pages::Layout::document(&serde_json::json!(layout), "short").is_none());
+}
+
+#[test]
 fn worktrees_share_memory_and_namesakes_do_not() {
     let scratch =
         Scratch::new(&[("a/api/x", ""), ("b/api/x", ""), ("tree/.git", "gitdir: ../a/api/.git/worktrees/t")]);

@@ -2,10 +2,16 @@
 
 pub mod compose;
 pub mod edit;
+pub mod fetch;
+pub mod forget;
 pub mod grep;
 pub mod index;
+pub mod memory;
+pub mod note;
 pub mod outline;
 pub mod read;
+pub mod recent;
+pub mod run;
 pub mod search;
 pub mod status;
 pub mod undo;
@@ -23,10 +29,16 @@ pub const TOOLS: &[Tool] = &[
     Tool::of::<edit::Edit>(),
     Tool::of::<undo::Undo>(),
     Tool::of::<status::Status>(),
+    Tool::of::<note::Note>(),
+    Tool::of::<fetch::Fetch>(),
+    Tool::of::<run::Run>(),
+    Tool::of::<recent::Recent>(),
 ];
 
 /// Offered on the command line alone.
 #[rustfmt::skip]
 pub const COMMANDS: &[Tool] = &[
     Tool::of::<index::Index>(),
+    Tool::of::<forget::Forget>(),
+    Tool::of::<memory::Memory>(),
 ];

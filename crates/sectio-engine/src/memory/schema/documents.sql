@@ -28,5 +28,23 @@ CREATE TABLE edges (
     hash TEXT NOT NULL,
     lines INTEGER NOT NULL,
     landmark TEXT NOT NULL,         -- the hash of its longest line
+    -- The rest only saves work.
+    found TEXT,                     -- the path that the text has moved to
+    next_search INTEGER NOT NULL DEFAULT 0,
+    seen INTEGER NOT NULL DEFAULT 0, -- the hash of the file's stamp when `holds` was decided
+    holds INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (source, position)
+) STRICT, WITHOUT ROWID;
+
+-- The last time that each session read, edited or fetched each ref.
+CREATE TABLE activity (
+    session TEXT NOT NULL,          -- empty for the command line
+    action TEXT NOT NULL,
+    path TEXT NOT NULL,
+    suffix TEXT NOT NULL,
+    hash TEXT NOT NULL,
+    lines INTEGER NOT NULL,
+    landmark TEXT NOT NULL,
+    time INTEGER NOT NULL,
+    PRIMARY KEY (session, action, path, suffix)
 ) STRICT, WITHOUT ROWID;

@@ -69,7 +69,7 @@ impl Choice {
                 writeln!(text, "… did not fit whole: {}", named.chain(more).collect::<Vec<_>>().join(", "));
         }
         let next = left.first().map(|left| Next::Ref(left.reference.clone()));
-        (Parts { parts, rest: Rest { omitted, next } }, text)
+        (Parts { parts, notes: Vec::new(), rest: Rest { omitted, next } }, text)
     }
 }
 
@@ -240,5 +240,5 @@ pub fn outline(candidates: &[Candidate], page: &Page) -> Result<(Parts, String)>
         .map(|left| Omitted { reference: left.reference.clone(), tokens: left.tokens })
         .collect();
     let rest = Rest { omitted, next: candidates.get(count).map(|left| Next::Ref(left.reference.clone())) };
-    Ok((Parts { parts: in_order(count).into_iter().map(listed).collect(), rest }, text))
+    Ok((Parts { parts: in_order(count).into_iter().map(listed).collect(), notes: Vec::new(), rest }, text))
 }

@@ -34,7 +34,10 @@ use self::backups::Write;
 use self::diff::Diff;
 use self::outcome::Outcome;
 use self::subject::Subject;
+use crate::memory::Action;
+use crate::redact::Redactor;
 use crate::refs::suffix;
+use crate::reply::counted;
 use crate::{Call, Code, Effect, Error, Operation, Reply, Result, Target, Workspace};
 
 /// Change a section, and no other byte
@@ -85,7 +88,7 @@ impl Operation for Edit {
             (Some(old), None) => {
                 let before = Target::select(subject.parse(old)?, suffix)?;
                 let change = self.change(&before, old)?;
-                (Some(before), change)
+                (Some(before), if subject.is_note() { redacted(change)? } else { change })
             }
         };
         call.check_cancelled()?;
@@ -103,6 +106,7 @@ impl Operation for Edit {
                     new: Some(&bytes),
                 };
                 let edit = subject.write(folder, &write, &mut warnings)?;
+                workspace.record(call, Action::Edited, [&target]);
                 (format!("edit {edit}"), Some(edit))
             }
         };
@@ -192,6 +196,18 @@ impl Edit {
             target: Target::of_document(source),
         })
     }
+}
+
+/// A note's secrets must reach neither the note nor its backups.
+fn redacted(mut change: Change) -> Result<Change> {
+    let mut redactor = Redactor::default();
+    let bytes = redactor.redact(&change.target.source.document.text).into_bytes();
+    if redactor.count > 0 {
+        change.warnings.push(format!("{} redacted", counted(redactor.count, "secret")));
+        change.target = Target::of_document(change::parse(&change.target.source.path, &bytes)?);
+        change.bytes = bytes;
+    }
+    Ok(change)
 }
 
 fn exists(name: &str) -> Error {

@@ -175,7 +175,7 @@ impl Reader<'_> {
             part.render(&mut text);
         }
         text.push_str(&footer);
-        self.page.holds(&text).then_some((Parts { parts, rest }, text))
+        self.page.holds(&text).then_some((Parts { parts, notes: Vec::new(), rest }, text))
     }
 }
 

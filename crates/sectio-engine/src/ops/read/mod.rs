@@ -11,6 +11,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::memory::Action;
+use crate::memory::notes::{self, NoteAbout};
 use crate::part::{Part, View};
 use crate::{Call, Operation, Page, Reply, Rest, Result, Target, Workspace};
 
@@ -34,6 +36,8 @@ pub struct Read {
 #[derive(Debug, Default, Serialize)]
 pub struct Parts {
     pub parts: Vec<Part>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<NoteAbout>,
     #[serde(flatten)]
     pub rest: Rest,
 }
@@ -49,14 +53,28 @@ impl Operation for Read {
     fn run(self, workspace: &Arc<Workspace>, call: &Call) -> Result<Reply<Parts>> {
         let targets = self.refs.iter().map(|reference| workspace.resolve_text(reference));
         let targets = targets.collect::<Result<Vec<Target>>>()?;
-        let page = Page::new(call, targets.iter().flat_map(|target| target.source.warnings()).collect());
-        let pieces = piece::plan(&self, &targets)?;
-        let (parts, text) = cut::fit(&self, pieces, &page)?;
-        Ok(page.reply(parts, text))
+        let mut warnings: Vec<_> = targets.iter().flat_map(|target| target.source.warnings()).collect();
+        let notes = workspace.notes_on(&targets).unwrap_or_else(|error| {
+            warnings.push(format!("notes are not shown: {error}"));
+            Vec::new()
+        });
+        let page = Page::new(call, warnings).with_footer(notes::footer(&notes, call.budget.share(4)));
+        let mut reply = self.show(&targets, page)?;
+        reply.data.notes = notes;
+        let is_reached =
+            |target: &&Target| reply.data.parts.iter().any(|part| part.path == target.source.path);
+        workspace.record(call, Action::Read, targets.iter().filter(is_reached));
+        Ok(reply)
     }
 }
 
 impl Read {
+    /// The text alone, without notes and without a trace in `recent`.
+    pub fn show(&self, targets: &[Target], page: Page) -> Result<Reply<Parts>> {
+        let (parts, text) = cut::fit(self, piece::plan(self, targets)?, &page)?;
+        Ok(page.reply(parts, text))
+    }
+
     fn view(&self) -> View {
         if self.raw { View::Raw } else { View::Shown }
     }

@@ -97,6 +97,7 @@ impl Operation for Undo {
             edit: Some(edit),
             warnings,
         };
+        workspace.record(call, crate::memory::Action::Edited, &outcome.target);
         let Reply { data, warnings, text, status } = outcome.reply(call);
         Ok(Reply { data: Undone::Edited(data), warnings, text, status })
     }

@@ -1,0 +1,149 @@
+//! What was read, edited and fetched.
+//!
+//! A read must not wait for a database or a disk, so events are appended to a spool file beside the
+//! database, and moved into their table only when there are many. Losing the last few to a crash is fine.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use rusqlite::{Connection, params};
+use serde::{Deserialize, Serialize};
+
+use super::store::private_file;
+use super::{Memory, Outcome, Pin};
+use crate::{Call, Result, Target, Workspace, since, state};
+
+pub const MAX_EVENTS: i64 = 10_000;
+const MAX_SPOOL_BYTES: u64 = 256 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    Read,
+    Edited,
+    Noted,
+    Fetched,
+    Ran,
+}
+
+impl Action {
+    const ALL: [Self; 5] = [Self::Read, Self::Edited, Self::Noted, Self::Fetched, Self::Ran];
+
+    pub fn name(self) -> &'static str {
+        ["read", "edited", "noted", "fetched", "ran"][self as usize]
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Event {
+    pub time: i64,
+    pub session: Option<String>,
+    pub action: Action,
+    #[serde(flatten)]
+    pub pin: Pin,
+}
+
+impl Workspace {
+    /// Notes for `recent` what a call did. It cannot fail: where memory is unwritable, nothing is noted.
+    pub fn record<'a>(&self, call: &Call, action: Action, targets: impl IntoIterator<Item = &'a Target>) {
+        let (memory, time) = (self.memory(), since::now());
+        let event =
+            |target| Event { time, session: call.session.clone(), action, pin: Pin::of(memory, target) };
+        // The line feed comes first, so that a line cut short by a crash spoils no other.
+        let lines = targets.into_iter().filter_map(|target| serde_json::to_string(&event(target)).ok());
+        let lines: String = lines.map(|line| format!("\n{line}")).collect();
+        if memory.append(&lines).is_ok_and(|size| size > MAX_SPOOL_BYTES) {
+            memory.drain_spool();
+        }
+    }
+}
+
+impl Memory {
+    fn spool(&self) -> Option<PathBuf> {
+        self.file().map(|file| file.with_file_name("activity.jsonl"))
+    }
+
+    /// Returns the spool's size.
+    fn append(&self, lines: &str) -> io::Result<u64> {
+        let path = self.spool().ok_or(io::ErrorKind::NotFound)?;
+        let open = || private_file().read(true).append(true).open(&path);
+        let mut spool =
+            open().or_else(|_| state::create_private(&path.with_file_name("")).and_then(|()| open()))?;
+        for _ in 0..50 {
+            if !matches!(spool.try_lock_shared(), Err(fs::TryLockError::WouldBlock)) {
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        spool.write_all(lines.as_bytes())?;
+        Ok(spool.metadata()?.len())
+    }
+
+    /// Moves the spool's events into their table, unless another process is at it.
+    pub(crate) fn drain_spool(&self) {
+        let open = |path| File::options().read(true).write(true).open(path).ok();
+        let Some(mut spool) = self.spool().and_then(open).filter(|spool| spool.try_lock().is_ok()) else {
+            return;
+        };
+        let mut bytes = Vec::new();
+        let moved = spool.read_to_end(&mut bytes).is_ok()
+            && self.write(|connection| insert(connection, &parse(&bytes))).is_ok();
+        // Beside a damaged database the spool must not grow for ever.
+        if moved || bytes.len() as u64 > 8 * MAX_SPOOL_BYTES {
+            let _ = spool.set_len(0);
+        }
+    }
+
+    /// Oldest first. The same thing may be there several times.
+    pub fn events(&self) -> Result<Vec<Event>> {
+        // In this order, an event that moves meanwhile is seen twice rather than never.
+        let spooled = parse(&self.spool().and_then(|path| fs::read(path).ok()).unwrap_or_default());
+        let stored = self.read(|connection| {
+            let sql =
+                "SELECT time, nullif(session, ''), action, path, suffix, hash, lines, landmark FROM activity";
+            let mut statement = connection.prepare(sql)?;
+            let events = statement.query_map([], |row| {
+                let name: String = row.get(2)?;
+                let action =
+                    Action::ALL.into_iter().find(|action| action.name() == name).unwrap_or(Action::Read);
+                Ok(Event { time: row.get(0)?, session: row.get(1)?, action, pin: Pin::from_row(row, 3)? })
+            })?;
+            Ok(events.collect::<Result<Vec<_>, _>>()?)
+        })?;
+        let mut events = stored.unwrap_or_default();
+        events.extend(spooled);
+        events.sort_by_key(|event| event.time);
+        Ok(events)
+    }
+}
+
+fn parse(bytes: &[u8]) -> Vec<Event> {
+    bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()).collect()
+}
+
+/// Keeps the later of two like events, and the latest [`MAX_EVENTS`] of all.
+pub fn insert(connection: &Connection, events: &[Event]) -> Outcome<()> {
+    let mut statement = connection.prepare(
+        "INSERT INTO activity VALUES (coalesce(?1, ''), ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+         ON CONFLICT DO UPDATE SET (hash, lines, landmark, time) = (?5, ?6, ?7, ?8) WHERE ?8 >= time",
+    )?;
+    for Event { time, session, action, pin } in events {
+        statement.execute(params![
+            session,
+            action.name(),
+            pin.path,
+            pin.suffix,
+            pin.hash,
+            pin.lines,
+            pin.landmark,
+            time
+        ])?;
+    }
+    connection.execute(
+        "DELETE FROM activity WHERE time <= (SELECT time FROM activity ORDER BY time DESC LIMIT 1 OFFSET ?1)",
+        [MAX_EVENTS],
+    )?;
+    Ok(())
+}

@@ -1,0 +1,201 @@
+//! Runs a command so that nothing it starts outlives the call, or this process.
+
+use std::fmt;
+use std::io::{self, Read};
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use crate::redact::Redactor;
+use crate::{Call, Error, Result};
+
+const POLL: Duration = Duration::from_millis(10);
+/// For a command that was asked to stop, and for output that is still on its way.
+const GRACE: Duration = Duration::from_millis(300);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Exit(i32),
+    Signal(i32),
+    TimedOut,
+    Cancelled,
+}
+
+impl Ending {
+    fn of(status: ExitStatus) -> Self {
+        #[cfg(unix)]
+        if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+            return Self::Signal(signal);
+        }
+        Self::Exit(status.code().unwrap_or(1))
+    }
+
+    pub fn status(self) -> i32 {
+        match self {
+            Self::Exit(code) => code,
+            Self::Signal(signal) => 128 + signal,
+            Self::TimedOut => 124,
+            Self::Cancelled => 130,
+        }
+    }
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Exit(code) => write!(out, "exit {code}"),
+            Self::Signal(signal) => write!(out, "killed by signal {signal}"),
+            Self::TimedOut => out.write_str("timed out"),
+            Self::Cancelled => out.write_str("cancelled"),
+        }
+    }
+}
+
+/// Standard output and error go to `sink` in the order in which they were written.
+pub fn run(
+    words: &[String],
+    folder: &Path,
+    timeout: Duration,
+    call: &Call,
+    mut sink: impl FnMut(&[u8]),
+) -> Result<Ending> {
+    let mut command = match words {
+        [line] if !line.trim().is_empty() => shell(line),
+        [program, arguments @ ..] if !arguments.is_empty() => {
+            let mut command = Command::new(program);
+            command.args(arguments);
+            command
+        }
+        _ => return Err(Error::invalid("the command is empty", "give a command line")),
+    };
+    let program = Redactor::default().redact(&command.get_program().to_string_lossy());
+    let failed = |error: io::Error| Error::io(format!("run {program}"), &error);
+    let (reader, writer) = io::pipe().map_err(failed)?;
+    command
+        .current_dir(folder)
+        .stdin(Stdio::null())
+        .stdout(writer.try_clone().map_err(failed)?)
+        .stderr(writer);
+    let mut group = Group::start(command).map_err(failed)?;
+    let (output, start) = (read_in_background(reader), Instant::now());
+
+    let ending = loop {
+        if let Some(status) = group.child.try_wait().map_err(failed)? {
+            break Ending::of(status);
+        } else if call.check_cancelled().is_err() {
+            break Ending::Cancelled;
+        } else if start.elapsed() >= timeout {
+            break Ending::TimedOut;
+        }
+        call.report("running", start.elapsed().as_secs() as usize, timeout.as_secs() as usize);
+        if !drain(&output, POLL, &mut sink) {
+            std::thread::sleep(POLL / 10);
+        }
+    };
+    if matches!(ending, Ending::Cancelled | Ending::TimedOut) {
+        group.ask_to_stop();
+    }
+    drain(&output, GRACE, &mut sink);
+    drop(group);
+    // A daemon that left the group may hold the pipe for ever.
+    drain(&output, GRACE, &mut sink);
+    Ok(ending)
+}
+
+fn shell(line: &str) -> Command {
+    let (program, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("/bin/sh", "-c") };
+    let mut command = Command::new(program);
+    command.args([flag, line]);
+    command
+}
+
+fn read_in_background(mut reader: io::PipeReader) -> Receiver<Vec<u8>> {
+    let (sender, receiver) = mpsc::sync_channel(16);
+    std::thread::spawn(move || {
+        let mut buffer = vec![0; 64 << 10];
+        loop {
+            match reader.read(&mut buffer) {
+                Ok(count @ 1..) if sender.send(buffer[..count].to_vec()).is_ok() => {}
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                _ => return,
+            }
+        }
+    });
+    receiver
+}
+
+/// Passes output on for a while. `false` means that it has ended.
+fn drain(output: &Receiver<Vec<u8>>, time: Duration, sink: &mut impl FnMut(&[u8])) -> bool {
+    let start = Instant::now();
+    while let Some(left) = time.checked_sub(start.elapsed()) {
+        match output.recv_timeout(left) {
+            Ok(bytes) => sink(&bytes),
+            Err(error) => return error == RecvTimeoutError::Timeout,
+        }
+    }
+    true
+}
+
+/// A command and all that it starts. Dropping it ends them.
+struct Group {
+    child: Child,
+    /// Leads the process group, and kills it when its input ends. That happens however this process dies.
+    #[cfg(unix)]
+    warden: Child,
+}
+
+#[cfg(unix)]
+impl Group {
+    fn start(mut command: Command) -> io::Result<Self> {
+        use std::os::unix::process::CommandExt;
+        let mut warden = shell("trap '' HUP INT TERM TSTP TTIN TTOU; echo; read _; kill -s KILL 0");
+        let mut warden = warden
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .spawn()?;
+        // Its line says that the traps are set.
+        let ready = warden.stdout.take().map_or(Ok(()), |mut line| line.read_exact(&mut [0]));
+        match ready.and_then(|()| command.process_group(warden.id().cast_signed()).spawn()) {
+            Ok(child) => Ok(Self { child, warden }),
+            Err(error) => warden.wait().and(Err(error)),
+        }
+    }
+
+    fn signal(&self, signal: rustix::process::Signal) {
+        let _ = rustix::process::kill_process_group(rustix::process::Pid::from_child(&self.warden), signal);
+    }
+
+    fn ask_to_stop(&mut self) {
+        self.signal(rustix::process::Signal::TERM);
+    }
+}
+
+#[cfg(not(unix))]
+impl Group {
+    fn start(mut command: Command) -> io::Result<Self> {
+        Ok(Self { child: command.spawn()? })
+    }
+
+    fn ask_to_stop(&mut self) {
+        let _ = Command::new("taskkill").args(["/T", "/F", "/PID", &self.child.id().to_string()]).output();
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        #[cfg(unix)]
+        {
+            self.signal(rustix::process::Signal::KILL);
+            // A program such as `timeout` makes a group of its own.
+            if matches!(self.child.try_wait(), Ok(None)) {
+                let own_group = rustix::process::Pid::from_child(&self.child);
+                let _ = rustix::process::kill_process_group(own_group, rustix::process::Signal::KILL);
+            }
+            let _ = self.warden.wait();
+        }
+        let _ = self.child.kill().and_then(|()| self.child.wait());
+    }
+}
