@@ -31,11 +31,11 @@ pub fn insert(text: &str, value: Span, mode: Mode, new: &str) -> Splice {
 /// `new`, ending in a comma if and only if the member that it replaces does.
 pub fn with_comma_of(text: &str, member: &Section, new: &str) -> String {
     let (content, rest) = new.split_at(new.trim_end().len());
-    let comma = comma_after(text, member);
-    let ends_in_comma = comma.is_some_and(|at| text[at + 1..member.span.end].trim().is_empty());
+    let (comma, old) = (comma_after(text, member), text[member.span.clone()].trim_end());
+    let ends_in_comma = comma.is_some_and(|at| at + 1 == member.span.start + old.len());
     match content.strip_suffix(',') {
         None if ends_in_comma => format!("{content},{rest}"),
-        Some(bare) if comma.is_none() && is_last(text, member) => format!("{bare}{rest}"),
+        Some(bare) if comma.is_none() && !old.ends_with(',') && is_last(text, member) => format!("{bare}{rest}"),
         _ => new.to_owned(),
     }
 }

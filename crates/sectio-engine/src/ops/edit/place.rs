@@ -191,7 +191,7 @@ impl Site<'_> {
             && !is_replaced_in_line
             && first < place.end
             && !margin.is_empty()
-            && margin.trim().is_empty()
+            && indent::of(&margin) == margin
             && indent::is_at_margin(new);
         if !is_needed {
             return new.to_owned();
