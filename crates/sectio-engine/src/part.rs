@@ -103,11 +103,7 @@ impl Part {
 
     /// One line of address, then the text.
     pub fn render(&self, out: &mut String) {
-        out.push_str(&self.reference);
-        let lines = format!("{}-{}", self.start_line, self.end_line);
-        if !self.reference.ends_with(&format!(":{lines}")) {
-            let _ = write!(out, "  {lines}");
-        }
+        out.push_str(&crate::source::with_lines(&self.reference, (self.start_line, self.end_line)));
         let _ = write!(out, "  hash {}", self.hash);
         let pages = self.start_page.zip(self.end_page).map(show_pages);
         let extracted = self.extracted.then_some("(extracted text)");

@@ -115,3 +115,13 @@ pub fn join_ref(path: &str, suffix: &str) -> String {
 pub fn show_pages((first, last): (usize, usize)) -> String {
     if first == last { format!("p.{first}") } else { format!("p.{first}-{last}") }
 }
+
+/// A ref and its lines, unless it says them itself.
+pub fn with_lines(reference: &str, (first, last): (usize, usize)) -> String {
+    let lines = format!("{first}-{last}");
+    if reference.strip_suffix(&lines).is_some_and(|rest| rest.ends_with(':')) {
+        reference.to_owned()
+    } else {
+        format!("{reference}  {lines}")
+    }
+}

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 use super::changes::Changed;
 use super::passages::{self, Cut, Passage};
 use super::schema::{Field, PASSAGE, SLOT};
-use super::{Record, Role};
+use super::{Record, Role, pointers};
 use crate::files::{Skip, content_rule, read_bytes};
 use crate::reply::excerpt;
 use crate::words::{Analyzer, Language, joined, split};
@@ -92,7 +92,12 @@ impl Reader {
             let mut passage = passage(source, &cut, text);
             passage.text = record.keeps_text.then(|| text.to_owned());
             self.terms.clear();
-            record.terms += self.analyzer.push_terms(text, &mut self.terms) as u32;
+            let targets = if source.kind == Kind::Code { Vec::new() } else { pointers::targets(text) };
+            let mut start = 0;
+            for target in targets.iter().chain([&(text.len()..text.len())]) {
+                record.terms += self.analyzer.push_terms(&text[start..target.start], &mut self.terms) as u32;
+                start = target.end;
+            }
             record.tokens += passage.tokens as u32;
             let stored = postcard::to_stdvec(&passage).unwrap_or_default();
             let mut entry = TantivyDocument::with_capacity(self.terms.len() + stored.len() + 128);
@@ -100,6 +105,9 @@ impl Reader {
             entry.add_bytes(PASSAGE, &stored);
             entry.add_u64(SLOT, record.slot);
             self.add_titles(&mut entry, source, &cut);
+            for target in targets {
+                self.add(&mut entry, Field::Targets, &text[target]);
+            }
             if entries.is_empty() {
                 self.add_file(&mut entry, source);
             }
@@ -143,11 +151,7 @@ impl Reader {
         self.add(entry, Field::FileName, stem);
         self.add(entry, Field::Folders, folders);
         self.add(entry, Field::Folders, extension);
-        let document = &source.document;
-        let heading = document.sections.iter().find(|section| section.kind == SectionKind::Heading);
-        if let Some(title) = document.title.as_ref().or(heading.map(|heading| &heading.title)) {
-            self.add(entry, Field::FileTitle, title);
-        }
+        self.add(entry, Field::Folders, source.document.title.as_deref().unwrap_or_default());
     }
 }
 
@@ -175,6 +179,7 @@ fn passage(source: &Source, cut: &Cut, text: &str) -> Passage {
         self_evident: is_anchored && section.kind != SectionKind::Heading,
         in_test_module: source.kind == Kind::Code
             && titles.first().is_some_and(|top| ["test", "tests"].contains(top)),
+        pointers: pointers::percentage(text, source.kind),
         span: cut.span.clone(),
         lines: (lines.first(), lines.last()),
         pages: document.pages_of(&cut.span),

@@ -9,6 +9,7 @@ mod directory;
 mod entry;
 mod manifest;
 mod passages;
+mod pointers;
 mod prune;
 mod refresh;
 mod role;

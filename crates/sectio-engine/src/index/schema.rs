@@ -14,13 +14,16 @@ pub enum Field {
     Trail,
     /// The name that it defines, as written and joined.
     Name,
-    /// These three describe the file, on its first passage.
+    /// These two describe the file, on its first passage.
     FileName,
+    /// With its extension and the title in its metadata.
     Folders,
-    FileTitle,
+
+    /// Where its links lead: found, but no part of what it says.
+    Targets,
 }
 
-const TEXT_FIELDS: [&str; 7] = ["body", "title", "trail", "name", "file_name", "folders", "file_title"];
+const TEXT_FIELDS: [&str; 7] = ["body", "title", "trail", "name", "file_name", "folders", "targets"];
 /// Ties a passage to its record in the manifest.
 pub const SLOT: tantivy::schema::Field = tantivy::schema::Field::from_field_id(TEXT_FIELDS.len() as u32);
 pub const SLOT_NAME: &str = "slot";

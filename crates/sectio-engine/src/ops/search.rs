@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::rank::{self, Filter, Ranked, SNIPPET_BYTES, Signals, WEIGHTS, Within};
 use crate::reply::{counted, excerpt};
-use crate::source::show_pages;
+use crate::source::{show_pages, with_lines};
 use crate::{Call, Kind, Next, Omitted, Operation, Page, Reply, Rest, Result, Workspace, tokens};
 
 const DEFAULT_LIMIT: usize = 8;
@@ -171,11 +171,7 @@ impl Hit {
     }
 
     fn render(&self) -> String {
-        let mut row = self.reference.clone();
-        let lines = format!("{}-{}", self.start_line, self.end_line);
-        if !row.ends_with(&format!(":{lines}")) {
-            let _ = write!(row, "  {lines}");
-        }
+        let mut row = with_lines(&self.reference, (self.start_line, self.end_line));
         row.extend(self.start_page.zip(self.end_page).map(|pages| format!("  {}", show_pages(pages))));
         let _ = write!(row, "  {} tok", tokens::show(self.tokens));
         row.extend(
@@ -184,26 +180,7 @@ impl Hit {
         row.extend(self.label.iter().map(|label| format!("  ({label})")));
         row.extend((!self.copies.is_empty()).then(|| format!("  (+{} identical)", self.copies.len())));
         let _ = writeln!(row, "\n  {}", self.snippet);
-        row.extend(self.explain.iter().map(explanation));
+        row.extend(self.explain.iter().map(|signals| format!("  {signals}\n")));
         row
     }
-}
-
-fn explanation(signals: &Signals) -> String {
-    let named = serde_json::to_value(signals).unwrap_or_default();
-    let values =
-        named.as_object().into_iter().flatten().filter_map(|(name, value)| Some((name, value.as_f64()?)));
-    let (factors, terms): (Vec<_>, Vec<_>) =
-        values.partition(|(name, _)| ["role", "repeat"].contains(&name.as_str()));
-    let terms: Vec<_> = terms
-        .iter()
-        .filter(|term| term.1 >= 0.005)
-        .map(|(name, value)| format!("{name} {value:.2}"))
-        .collect();
-    let factors: String = factors
-        .iter()
-        .filter(|factor| factor.1 < 1.0)
-        .map(|(name, value)| format!(" × {name} {value:.2}"))
-        .collect();
-    format!("  {:.2} = ({}){factors}\n", signals.score(), terms.join(" + "))
 }

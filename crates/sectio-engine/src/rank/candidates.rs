@@ -1,48 +1,18 @@
 //! The first stage: scores every passage that has a term of the query, from the postings alone.
 
 use foldhash::HashMap;
-use serde::Serialize;
 
-use super::Weights;
 use super::query::{Query, Shape, Term};
-use crate::Kind;
+use super::{Signals, Weights};
 use crate::index::{Address, Field, Record, Role, Snapshot};
 use crate::words::joined;
 
+/// BM25's k1 and b.
+const SATURATION: f32 = 1.5;
+const LENGTH: f32 = 0.6;
 /// The usual number of terms in a title or a file name.
 const SHORT_FIELD_TERMS: f32 = 4.0;
 const SHORTEST_ABBREVIATION: usize = 3;
-
-/// A score by signal. The sum of the others is multiplied by `role` and `repeat`.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct Signals {
-    pub text: f32,
-    pub title: f32,
-    pub trail: f32,
-    pub definition: f32,
-    pub file: f32,
-    pub file_name: f32,
-    pub support: f32,
-    pub adjacent: f32,
-    pub close: f32,
-    pub exact: f32,
-    pub phrase: f32,
-    pub role: f32,
-    pub repeat: f32,
-}
-
-impl Signals {
-    /// How well it matches, wherever it comes in the list.
-    pub fn strength(&self) -> f32 {
-        let own = self.text + self.title + self.trail + self.definition;
-        let live = self.adjacent + self.close + self.exact + self.phrase;
-        (own + self.file + self.file_name + self.support + live) * self.role
-    }
-
-    pub fn score(&self) -> f32 {
-        self.strength() * self.repeat
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Within {
@@ -50,11 +20,23 @@ pub enum Within {
     Titles,
 }
 
+/// A passage, how often it has a term, and how many terms it has.
+type Posting = (Address, u32, u32);
+
 #[derive(Clone, Copy, Default)]
 struct FileScore {
     text: f32,
-    name: f32,
+    path: f32,
     support: f32,
+    /// The query's terms that its path has, as bits.
+    terms: u32,
+}
+
+/// One term of the query as it is being scored.
+#[derive(Clone, Copy)]
+struct Stake {
+    share: f32,
+    bit: u32,
 }
 
 pub struct Scores<'a> {
@@ -63,22 +45,45 @@ pub struct Scores<'a> {
     weights: &'a Weights,
     /// For each term: its weight times its rarity, as a share of the query's total.
     pub shares: Vec<f32>,
-    /// By address, the sum of a passage's own signals. Zero means that it has no term.
-    own: Vec<f32>,
-    /// The part of that which is not from the text: title, trail and definition.
+    /// By address: the sum of a passage's own signals, which is zero if it has no term, and its terms as bits.
+    own: Vec<(f32, u32)>,
+    /// The part of that sum which is not from the text.
     titles: HashMap<Address, [f32; 3]>,
     files: Vec<FileScore>,
     pub matched: Vec<Address>,
 }
+
+const TITLE: usize = 0;
+const TRAIL: usize = 1;
+const DEFINITION: usize = 2;
 
 fn rarity(having: usize, all: usize) -> f32 {
     (1.0 + (all.saturating_sub(having) as f32 + 0.5) / (having as f32 + 0.5)).ln()
 }
 
 /// BM25's curve, which is 1 for one occurrence in a text of the usual length.
-fn saturate(frequency: u32, relative_length: f32, saturation: f32, length: f32) -> f32 {
-    frequency as f32 * (saturation + 1.0)
-        / (frequency as f32 + saturation * (1.0 - length + length * relative_length))
+fn saturate(frequency: u32, relative_length: f32) -> f32 {
+    frequency as f32 * (SATURATION + 1.0)
+        / (frequency as f32 + SATURATION * (1.0 - LENGTH + LENGTH * relative_length))
+}
+
+fn shares(terms: &[Term], counts: &[usize], passages: usize) -> Vec<f32> {
+    let rarities: Vec<_> = counts.iter().map(|&count| rarity(count, passages)).collect();
+    let weigh = |(term, &own): (&Term, &f32)| {
+        // Two words run together are rare as a spelling, but mean no more than the two.
+        let words = terms
+            .iter()
+            .zip(&rarities)
+            .filter(|(word, _)| word.shape == Shape::Word && term.folded.contains(&word.folded));
+        term.weight
+            * if term.shape == Shape::Compound { own.min(words.map(|(_, rarity)| rarity).sum()) } else { own }
+    };
+    let weighed: Vec<_> = terms.iter().zip(&rarities).map(weigh).collect();
+    let counted =
+        (0..terms.len()).filter(|&index| terms[index].shape != Shape::Compound && counts[index] > 0);
+    let total =
+        counted.map(|index| weighed[index]).reduce(|a, b| a + b).unwrap_or_else(|| rarity(0, passages));
+    weighed.into_iter().map(|weight| weight / total).collect()
 }
 
 impl<'a> Scores<'a> {
@@ -88,17 +93,7 @@ impl<'a> Scores<'a> {
         weights: &'a Weights,
         within: Within,
     ) -> tantivy::Result<Self> {
-        let mut scores = Self {
-            snapshot,
-            query,
-            weights,
-            shares: Vec::new(),
-            own: vec![0.0; snapshot.addresses()],
-            titles: HashMap::default(),
-            files: vec![FileScore::default(); snapshot.records().len()],
-            matched: Vec::new(),
-        };
-        let mut postings = Vec::new();
+        let mut postings: Vec<Vec<Posting>> = Vec::new();
         for term in &query.terms {
             let mut found = Vec::new();
             for stem in &term.stems {
@@ -106,21 +101,32 @@ impl<'a> Scores<'a> {
                     found.push((address, frequency, length))
                 })?;
             }
-            scores.shares.push(term.weight * rarity(found.len(), snapshot.passages));
             postings.push(found);
         }
-        let counted = query.terms.iter().zip(&postings).zip(&scores.shares);
-        let counted = counted.filter(|((term, found), _)| term.shape != Shape::Compound && !found.is_empty());
-        let total = counted.map(|(_, share)| share).sum::<f32>();
-        let total = if total > 0.0 { total } else { rarity(0, snapshot.passages) };
-        scores.shares.iter_mut().for_each(|share| *share /= total);
-
+        let mut scores = Self {
+            snapshot,
+            query,
+            weights,
+            shares: shares(
+                &query.terms,
+                &postings.iter().map(Vec::len).collect::<Vec<_>>(),
+                snapshot.passages,
+            ),
+            own: vec![(0.0, 0); snapshot.addresses()],
+            titles: HashMap::default(),
+            files: vec![FileScore::default(); snapshot.records().len()],
+            matched: Vec::new(),
+        };
         for (index, (term, found)) in query.terms.iter().zip(postings).enumerate() {
-            let share = scores.shares[index];
-            scores.add_titles(term, share, within)?;
+            let stake =
+                Stake { share: scores.shares[index], bit: 1_u32.checked_shl(index as u32).unwrap_or(0) };
+            for (address, fit) in scores.short_postings(Field::Title, &term.stems)? {
+                let weight = weights.of(scores.owner(address).1.kind).title;
+                scores.add_titled(address, TITLE, weight * stake.share * fit, stake.bit);
+            }
             if within == Within::Everything {
-                scores.add_text(&found, share);
-                scores.add_file_names(term, share)?;
+                scores.add_text(&found, stake);
+                scores.add_surroundings(term, stake)?;
             }
         }
         scores.add_definitions()?;
@@ -128,12 +134,18 @@ impl<'a> Scores<'a> {
         Ok(scores)
     }
 
-    fn add_own(&mut self, address: Address, score: f32) {
-        let own = &mut self.own[address as usize];
+    fn add_own(&mut self, address: Address, score: f32, bit: u32) {
+        let (own, terms) = &mut self.own[address as usize];
         if *own == 0.0 {
             self.matched.push(address);
         }
         *own += score.max(f32::MIN_POSITIVE);
+        *terms |= bit;
+    }
+
+    fn add_titled(&mut self, address: Address, signal: usize, score: f32, bit: u32) {
+        self.add_own(address, score, bit);
+        self.titles.entry(address).or_default()[signal] += score;
     }
 
     fn owner(&self, address: Address) -> (usize, &'a Record) {
@@ -141,90 +153,59 @@ impl<'a> Scores<'a> {
         (file, &self.snapshot.records()[file])
     }
 
-    fn add_text(&mut self, found: &[(Address, u32, u32)], share: f32) {
-        let (snapshot, weights) = (self.snapshot, self.weights);
+    fn add_text(&mut self, found: &[Posting], Stake { share, bit }: Stake) {
+        let snapshot = self.snapshot;
         let (usual, usual_file) = (
             snapshot.terms as f32 / snapshot.passages as f32,
             snapshot.terms as f32 / snapshot.documents as f32,
         );
         for run in found.chunk_by(|a, b| snapshot.owner(a.0) == snapshot.owner(b.0)) {
-            let (file, record) = self.owner(run[0].0);
-            let b = if record.kind == Kind::Code { weights.code_length } else { weights.length };
             for &(address, frequency, length) in run {
-                self.add_own(
-                    address,
-                    share * saturate(frequency, length as f32 / usual, weights.saturation, b),
-                );
+                self.add_own(address, share * saturate(frequency, length as f32 / usual), bit);
             }
-            let frequency = run.iter().map(|posting| posting.1).sum();
-            let relative_length = record.terms as f32 / usual_file;
+            let (file, record) = self.owner(run[0].0);
             self.files[file].text +=
-                share * saturate(frequency, relative_length, weights.file_saturation, weights.file_length);
+                share * saturate(run.iter().map(|posting| posting.1).sum(), record.terms as f32 / usual_file);
         }
     }
 
     /// A short field counts once however often it has the term, and more the less else it has.
     fn short_postings(&self, field: Field, stems: &[String]) -> tantivy::Result<Vec<(Address, f32)>> {
-        let (mut found, weights) = (Vec::new(), self.weights);
+        let mut found = Vec::new();
         for stem in stems {
             self.snapshot.postings(field, stem, |address, _, length| {
-                found.push((
-                    address,
-                    saturate(1, length as f32 / SHORT_FIELD_TERMS, weights.saturation, weights.short_length),
-                ));
+                found.push((address, saturate(1, length as f32 / SHORT_FIELD_TERMS)))
             })?;
         }
         Ok(found)
     }
 
-    fn add_titled(&mut self, address: Address, signal: usize, score: f32) {
-        self.add_own(address, score);
-        self.titles.entry(address).or_default()[signal] += score;
-    }
-
-    fn add_titles(&mut self, term: &Term, share: f32, within: Within) -> tantivy::Result<()> {
-        for (address, fit) in self.short_postings(Field::Title, &term.stems)? {
-            let weight = if self.owner(address).1.kind == Kind::Code {
-                self.weights.code_title
-            } else {
-                self.weights.title
-            };
-            self.add_titled(address, 0, weight * share * fit);
+    /// The titles above a passage, its links and its file's path.
+    fn add_surroundings(&mut self, term: &Term, Stake { share, bit }: Stake) -> tantivy::Result<()> {
+        let weights = self.weights;
+        for (address, fit) in self.short_postings(Field::Trail, &term.stems)? {
+            self.add_titled(address, TRAIL, weights.trail * share * fit, bit);
         }
-        if within == Within::Everything {
-            for (address, fit) in self.short_postings(Field::Trail, &term.stems)? {
-                self.add_titled(address, 1, self.weights.trail * share * fit);
+        for (address, _) in self.short_postings(Field::Targets, &term.stems)? {
+            self.add_own(address, 0.0, bit);
+        }
+        for field in [Field::FileName, Field::Folders] {
+            for (address, fit) in self.short_postings(field, &term.stems)? {
+                let (file, record) = self.owner(address);
+                let weight =
+                    if field == Field::Folders { weights.folders } else { weights.of(record.kind).file_name };
+                self.files[file].path += weight * share * fit;
+                self.files[file].terms |= bit;
+                self.add_own(address, 0.0, bit);
             }
         }
-        Ok(())
-    }
-
-    fn add_file_names(&mut self, term: &Term, share: f32) -> tantivy::Result<()> {
-        let weights = self.weights;
         // Names cut words short: `auth`, `config`.
         let ends = (SHORTEST_ABBREVIATION..term.folded.len()).filter(|_| term.shape == Shape::Word);
         let starts = ends.filter_map(|end| term.folded.get(..end)).map(str::to_owned);
         let starts: Vec<_> = starts.filter(|start| !term.stems.contains(start)).collect();
-        let lookups = [
-            (Field::FileName, &term.stems, 1.0),
-            (Field::FileName, &starts, weights.abbreviation),
-            (Field::Folders, &term.stems, weights.folders),
-            (Field::FileTitle, &term.stems, weights.file_title),
-        ];
-        for (field, stems, mut weight) in lookups {
-            for (address, fit) in self.short_postings(field, stems)? {
-                let (file, record) = self.owner(address);
-                let base = weight;
-                if field == Field::FileName {
-                    weight *=
-                        if record.kind == Kind::Code { weights.code_file_name } else { weights.file_name };
-                }
-                self.files[file].name += weight * share * fit;
-                weight = base;
-                if std::ptr::eq(stems, &term.stems) {
-                    self.add_own(address, 0.0);
-                }
-            }
+        for (address, fit) in self.short_postings(Field::FileName, &starts)? {
+            let (file, record) = self.owner(address);
+            self.files[file].path += weights.abbreviation * weights.of(record.kind).file_name * share * fit;
         }
         Ok(())
     }
@@ -237,20 +218,23 @@ impl<'a> Scores<'a> {
                 self.snapshot.postings(Field::Name, &name, |address, _, _| found.push(address))?;
                 let rare = rarity(found.len(), self.snapshot.passages) / rarity(1, self.snapshot.passages);
                 for address in found {
-                    self.add_titled(address, 2, symbol.weight * rare / 2.0);
+                    self.add_titled(address, DEFINITION, symbol.weight * rare / 2.0, 0);
                 }
             }
         }
         Ok(())
     }
 
-    /// Several good passages lift their file.
+    /// Cubing lets only passages near the best count.
     fn add_support(&mut self) {
-        let best =
-            self.matched.iter().map(|&address| self.own[address as usize]).fold(f32::MIN_POSITIVE, f32::max);
+        let best = self
+            .matched
+            .iter()
+            .map(|&address| self.own[address as usize].0)
+            .fold(f32::MIN_POSITIVE, f32::max);
         for &address in &self.matched {
             let file = self.snapshot.owner(address).unwrap_or_default();
-            self.files[file].support += (self.own[address as usize] / best).powi(3);
+            self.files[file].support += (self.own[address as usize].0 / best).max(1e-6).powi(3);
         }
         for file in self.files.iter_mut().filter(|file| file.support > 0.0) {
             file.support = best * file.support.ln_1p();
@@ -258,18 +242,28 @@ impl<'a> Scores<'a> {
     }
 
     pub fn role_factor(&self, role: Role) -> f32 {
-        if role == Role::Main || self.query.roles.contains(&role) { 1.0 } else { self.weights.minor }
+        if role == Role::Main || self.query.roles.contains(&role) { 1.0 } else { 1.0 - self.weights.minor }
     }
 
     /// With the passage's own signals all under `text`, which is quicker and sums the same.
     pub fn rough(&self, address: Address) -> Signals {
         let (file, record) = self.owner(address);
-        let (score, weights) = (self.files[file], self.weights);
+        let ((own, terms), score, weights) =
+            (self.own[address as usize], self.files[file], self.weights.of(record.kind));
+        let has =
+            |index: usize| (terms | score.terms).checked_shr(index as u32).is_none_or(|bits| bits & 1 == 1);
+        let missing = || {
+            1.0 - (0..self.shares.len())
+                .filter(|&index| has(index))
+                .map(|index| self.shares[index])
+                .sum::<f32>()
+        };
         Signals {
-            text: self.own[address as usize],
-            file: score.text * if record.kind == Kind::Code { weights.code_file } else { weights.file },
-            file_name: score.name,
+            text: own,
+            file: score.text * self.weights.file,
+            path: score.path,
             support: score.support * weights.support,
+            coverage: if weights.coverage > 0.0 { 1.0 - weights.coverage * missing().max(0.0) } else { 1.0 },
             role: self.role_factor(record.role),
             repeat: 1.0,
             ..Signals::default()

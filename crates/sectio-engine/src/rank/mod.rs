@@ -8,6 +8,7 @@ mod candidates;
 mod filter;
 mod query;
 mod reading;
+mod signals;
 mod spelling;
 #[cfg(test)]
 mod tests;
@@ -20,8 +21,9 @@ use foldhash::HashMap;
 use sectio_parse::Span;
 use xxhash_rust::xxh3::xxh3_64;
 
-pub use candidates::{Signals, Within};
+pub use candidates::Within;
 pub use filter::Filter;
+pub use signals::Signals;
 pub use weights::{WEIGHTS, Weights};
 
 use crate::files::{Stamp, fault_warnings};
@@ -114,7 +116,7 @@ pub fn relevance(workspace: &Arc<Workspace>, query: &str, texts: &[&str], call: 
     Ok(texts.iter().map(|text| reader.read(text, crate::words::Language::of(text)).coverage()).collect())
 }
 
-fn rank(workspace: &Workspace, fresh: &Fresh, request: &Request) -> tantivy::Result<Ranking> {
+pub fn rank(workspace: &Workspace, fresh: &Fresh, request: &Request) -> tantivy::Result<Ranking> {
     let (snapshot, weights) = (&*fresh.snapshot, request.weights);
     let records = snapshot.records();
     let mut query = Query::new(request.query, &snapshot.languages, weights);
@@ -226,8 +228,7 @@ fn take_best(unsorted: &mut Vec<Candidate>, mut repeat: impl FnMut(u32) -> f32) 
 fn repeat_factor(counts: &mut HashMap<u32, u32>, file: u32, record: &Record, weights: &Weights) -> f32 {
     let count = counts.entry(file).or_default();
     *count += 1;
-    1.0 / (1.0
-        + (*count - 1) as f32 * if record.kind == Kind::Code { weights.code_repeat } else { weights.repeat })
+    1.0 / (1.0 + (*count - 1) as f32 * weights.of(record.kind).repeat)
 }
 
 struct Ranker<'a> {
@@ -300,6 +301,7 @@ impl<'a> Ranker<'a> {
         if passage.in_test_module {
             signals.role = signals.role.min(self.scores.role_factor(Role::Test));
         }
+        signals.role *= 1.0 - self.request.weights.pointers * f32::from(passage.pointers) / 100.0;
         let reading = self.reader.read(&text, record.language);
         Ok(Some((
             Ranked {

@@ -3,11 +3,14 @@
 use foldhash::HashMap;
 use sectio_parse::Span;
 
+use super::Signals;
 use super::Weights;
-use super::candidates::Signals;
 use super::query::{Query, Shape};
 use crate::words::split::{self, Script};
 use crate::words::{Language, fold, grams, joined};
+
+/// About a sentence.
+const CLOSE_WORDS: usize = 20;
 
 struct Occurrence {
     term: usize,
@@ -112,7 +115,7 @@ impl Reading<'_> {
             }
             covered += if counts[found.term] == 0 { self.shares[found.term] } else { 0.0 };
             counts[found.term] += 1;
-            while (found.position - self.occurrences[first].position) as f32 > weights.window {
+            while found.position - self.occurrences[first].position > CLOSE_WORDS {
                 let left = self.occurrences[first].term;
                 counts[left] -= 1;
                 covered -= if counts[left] == 0 { self.shares[left] } else { 0.0 };

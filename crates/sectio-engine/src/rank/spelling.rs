@@ -21,7 +21,7 @@ pub fn mend(
         let is_word = term.shape != Shape::Gram || term.folded.chars().count() == 1;
         if is_word
             && !snapshot
-                .has_any(&[Field::Body, Field::FileName, Field::Folders, Field::FileTitle], &term.stems)?
+                .has_any(&[Field::Body, Field::FileName, Field::Folders, Field::Targets], &term.stems)?
         {
             absent.push(term.clone());
         }

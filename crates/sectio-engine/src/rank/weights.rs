@@ -1,72 +1,85 @@
 //! Every signal of the ranking and its weight. docs/ranking.md has what each is worth.
+//!
+//! The unit is a passage's BM25 score, scaled to be about 1 when it has every word of the query once.
 
 use serde::{Deserialize, Serialize};
 
+use crate::Kind;
+
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Weights {
-    pub saturation: f32,
-    pub length: f32,
-    pub code_length: f32,
-    pub file_saturation: f32,
-    pub file_length: f32,
-    pub short_length: f32,
-    pub title: f32,
-    pub code_title: f32,
-    pub trail: f32,
+    /// The BM25 score of the whole document.
     pub file: f32,
-    pub code_file: f32,
-    pub file_name: f32,
-    pub code_file_name: f32,
-    pub abbreviation: f32,
+    /// Query words in the titles above the passage.
+    pub trail: f32,
+    /// Query words in the file's folders, extension or metadata title.
     pub folders: f32,
-    pub file_title: f32,
+    /// A file name that is the start of a query word, against one that is the word.
+    pub abbreviation: f32,
+    /// It defines the symbol that is the whole query, one that the query names, or any word of it.
     pub symbol: f32,
     pub named_symbol: f32,
     pub plain_symbol: f32,
-    pub support: f32,
-    pub compound: f32,
-    pub single_character: f32,
-    pub guess: f32,
+    /// Query words that follow each other in the passage too.
     pub adjacent: f32,
+    /// The most query words within a sentence's length.
     pub close: f32,
-    pub window: f32,
+    /// Query words in the form typed, not just with the same stem.
     pub exact: f32,
+    /// The whole query as typed.
     pub phrase: f32,
+    /// How much a term counts, where a word is 1: a part of an identifier, two words run together,
+    /// a lone character of a script without spaces, a guess at a misspelt word.
+    pub part: f32,
+    pub compound: f32,
+    pub character: f32,
+    pub guess: f32,
+    /// The share of its score that a test, example, changelog, generated or vendored file loses.
     pub minor: f32,
-    pub code_repeat: f32,
+    /// The share lost by a passage that is all imports or links.
+    pub pointers: f32,
+    pub code: ByKind,
+    pub prose: ByKind,
+}
+
+/// Code is found by its names, and a file of it is one subject. Prose is found by its sentences.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct ByKind {
+    /// Query words in the section's heading or the definition's name.
+    pub title: f32,
+    pub file_name: f32,
+    /// Other good passages in the same file.
+    pub support: f32,
+    /// The share lost by a passage, with its titles and path, for having none of the query.
+    pub coverage: f32,
+    /// A file's nth hit is divided by 1 + (n - 1) times this.
     pub repeat: f32,
 }
 
 pub const WEIGHTS: Weights = Weights {
-    saturation: 1.2,
-    length: 0.6,
-    code_length: 0.6,
-    file_saturation: 2.0,
-    file_length: 0.6,
-    short_length: 0.5,
-    title: 0.3,
-    code_title: 0.3,
-    trail: 0.15,
-    file: 0.5,
-    code_file: 0.5,
-    file_name: 0.3,
-    code_file_name: 0.8,
+    file: 0.4,
+    trail: 0.2,
+    folders: 0.4,
     abbreviation: 0.5,
-    folders: 0.2,
-    file_title: 0.3,
-    symbol: 2.0,
-    named_symbol: 0.5,
-    plain_symbol: 0.1,
-    support: 0.1,
-    compound: 0.5,
-    single_character: 0.6,
-    guess: 0.7,
-    adjacent: 0.3,
-    close: 0.3,
-    window: 20.0,
-    exact: 0.1,
+    symbol: 3.0,
+    named_symbol: 0.8,
+    plain_symbol: 0.2,
+    adjacent: 0.5,
+    close: 0.5,
+    exact: 0.2,
     phrase: 0.5,
+    part: 0.8,
+    compound: 0.15,
+    character: 0.6,
+    guess: 0.7,
     minor: 0.5,
-    code_repeat: 0.5,
-    repeat: 0.03,
+    pointers: 0.5,
+    code: ByKind { title: 0.5, file_name: 1.5, support: 0.45, coverage: 0.0, repeat: 1.5 },
+    prose: ByKind { title: 0.2, file_name: 0.5, support: 0.0, coverage: 0.6, repeat: 0.15 },
 };
+
+impl Weights {
+    pub fn of(&self, kind: Kind) -> &ByKind {
+        if kind == Kind::Code { &self.code } else { &self.prose }
+    }
+}

@@ -95,12 +95,6 @@ impl Analyzer {
         }
         count
     }
-
-    pub fn terms(&mut self, text: &str) -> String {
-        let mut terms = String::new();
-        self.push_terms(text, &mut terms);
-        terms
-    }
 }
 
 #[cfg(test)]
@@ -119,7 +113,9 @@ mod tests {
             ("rate\\-limit isn't", "rate limit isn t"),
         ];
         for (text, expected) in cases {
-            assert_eq!(Analyzer::default().terms(text).trim_end(), expected);
+            let mut terms = String::new();
+            Analyzer::default().push_terms(text, &mut terms);
+            assert_eq!(terms.trim_end(), expected);
         }
     }
 }

@@ -213,13 +213,8 @@ pub fn outline(candidates: &[Candidate], page: &Page) -> Result<(Parts, String)>
         let mut text = String::from(if candidates.is_empty() { NOTHING } else { "" });
         for Candidate { reference, lines, tokens, trail, .. } in in_order(count) {
             let trail = excerpt(trail, trail.len(), TRAIL_BYTES);
-            let _ = writeln!(
-                text,
-                "{reference}  {}-{}  {} tok  {trail}",
-                lines.0,
-                lines.1,
-                tokens::show(*tokens)
-            );
+            let address = crate::source::with_lines(reference, *lines);
+            let _ = writeln!(text, "{address}  {} tok  {trail}", tokens::show(*tokens));
         }
         text.extend(
             (count < candidates.len())
