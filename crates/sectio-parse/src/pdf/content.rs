@@ -34,6 +34,8 @@ pub(super) struct Glyph {
 pub(super) struct Drawing {
     /// In the order they were drawn.
     pub glyphs: Vec<Glyph>,
+    /// How many of the glyphs are the page's own. The rest were typed into its fields.
+    pub printed: usize,
     /// Left, bottom, right and top.
     pub paper: [f32; 4],
     pub flaw: Option<Flaw>,
@@ -157,6 +159,7 @@ impl<'a> Reader<'a> {
         }
         let resources = self.resources(&file.get(page, "Resources"));
         self.run(&operators, &resources, State::new(self.drawing.paper));
+        self.drawing.printed = self.drawing.glyphs.len();
         for annotation in items(&file.get(page, "Annots")) {
             self.annotation(&file.resolve(annotation), &resources);
         }

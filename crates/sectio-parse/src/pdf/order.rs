@@ -11,15 +11,35 @@ const COLUMN_LINES: usize = 6;
 /// Sorting is quadratic, and a page with more blocks is a map or a chart.
 const MAX_SORTED_BLOCKS: usize = 1000;
 
-pub(super) fn page(Drawing { glyphs, paper: [left, bottom, right, top], flaw }: Drawing) -> Page {
+pub(super) fn page(Drawing { glyphs, printed, paper: [left, bottom, right, top], flaw }: Drawing) -> Page {
     let written_at = |angle: &i16| glyphs.iter().filter(|glyph| glyph.angle == *angle).count();
     let angle = [270, 180, 90, 0].into_iter().max_by_key(written_at).unwrap_or(0);
+    let (printed, typed) = glyphs.split_at(printed.min(glyphs.len()));
     let (main, across): (Vec<_>, Vec<_>) =
-        line::lines(&glyphs).into_iter().partition(|line| line.angle == angle);
+        line::lines(printed).into_iter().partition(|line| line.angle == angle);
     let mut lines = sort_blocks(join_wrapped_cells(join_table_columns(split_columns(main))));
+    for field in line::lines(typed) {
+        fill_in(&mut lines, field);
+    }
     lines.extend(across.into_iter().map(|line| Line { marginal: true, ..line }));
     let (one, other) = (turned(angle)(left, top).1, turned(angle)(right, bottom).1);
     Page { lines, top: one.min(other), bottom: one.max(other), flaw, start: 0 }
+}
+
+/// Puts a field's value after the label on its line, else under the nearest line above it.
+fn fill_in(lines: &mut Vec<Line>, field: Line) {
+    let starts_before = |line: &Line| line.left() < field.right();
+    let label =
+        lines.iter_mut().rfind(|line| starts_before(line) && (line.y - field.y).abs() < 0.6 * line.size);
+    if let Some(line) = label {
+        line.cells.extend(field.cells);
+        line.cells.sort_by(|a, b| a.left.total_cmp(&b.left));
+    } else {
+        let above =
+            (0..lines.len()).filter(|&index| starts_before(&lines[index]) && lines[index].y < field.y);
+        let nearest = above.max_by(|&a, &b| lines[a].y.total_cmp(&lines[b].y));
+        lines.insert(nearest.map_or(0, |index| index + 1), field);
+    }
 }
 
 /// Separates columns of prose that were drawn a row at a time.

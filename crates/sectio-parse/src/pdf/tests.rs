@@ -62,6 +62,11 @@ fn at(x: usize, y: usize, text: &str) -> String {
     set("R 10", x, y, text)
 }
 
+fn unicode(x: usize, y: usize, text: &str) -> String {
+    let codes: String = text.encode_utf16().map(|unit| format!("{unit:04x}")).collect();
+    format!("BT /U 10 Tf {x} {y} Td <{codes}> Tj ET\n")
+}
+
 fn paragraph(x: usize, top: usize, lines: &[&str]) -> String {
     lines.iter().enumerate().map(|(index, line)| at(x, top - 12 * index, line)).collect()
 }
@@ -117,16 +122,29 @@ fn words_are_spelled_as_they_are_typed() {
 
 #[test]
 fn a_cjk_word_is_whole_across_a_line_end() {
-    let line = |y: usize, text: &str| {
-        let codes: String = text.encode_utf16().map(|unit| format!("{unit:04x}")).collect();
-        format!("BT /U 10 Tf 72 {y} Td <{codes}> Tj ET\n")
-    };
     check_text(
-        line(600, "これは長い文章の一行目であり明日の天") + &line(588, "気は晴れです。"),
+        unicode(72, 600, "これは長い文章の一行目であり明日の天") + &unicode(72, 588, "気は晴れです。"),
         expect![[r#"
         これは長い文章の一行目であり明日の天気は晴れです。
     "#]],
     );
+}
+
+#[test]
+fn right_to_left_and_vertical_text_are_in_reading_order() {
+    let drawn: String = "שלום עולם".chars().rev().collect();
+    assert_eq!(read(&pdf(&[unicode(72, 600, &drawn)], &[])).text, "שלום עולם\n");
+
+    let columns = pdf(&[unicode(288, 600, "明日は雨。") + &unicode(300, 600, "今日は晴れ。")], &[]);
+    let vertical = String::from_utf8(columns).unwrap().replace("UCS2-H", "UCS2-V");
+    assert_eq!(read(vertical.as_bytes()).text, "今日は晴れ。\n明日は雨。\n");
+}
+
+#[test]
+fn a_filled_field_is_read_where_it_stands() {
+    let field = "/Annots [<< /Subtype /Widget /Rect [100 100 400 792] /AP << /N 5 0 R >> >>] /Parent";
+    let form = String::from_utf8(pdf(&[at(72, 600, "Name:") + &at(72, 500, "Signed")], &[])).unwrap();
+    assert_eq!(read(form.replace("/Parent", field).as_bytes()).text, "Name:  In a form\n\nSigned\n");
 }
 
 #[test]
