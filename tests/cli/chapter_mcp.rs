@@ -116,7 +116,7 @@ fn every_format_has_its_chapter_names() {
             "a.ts",
             "import a from 'a';\nexport const f = () => 1;\nenum E {}\nabstract class C {}\nf(); function g() {}\n",
         ),
-        ("a.toml", "x = 1\n\n[a.b]\nk = [\n  [1]\n]\n\n[[t]] # first\n[[t]]\n"),
+        ("a.toml", "x = 1\n\n[a.b]\nk = [\n  [1]\n]\n\n[[t]] # first\nn = 1\n[[t]]\nn = 2\n"),
         ("a.yaml", "# Jobs.\njobs:\n  a: 1\n\n\"on\": 2\n"),
         ("a.txt", "One\nline.\n\n\nTwo.\n"),
         ("script.py", "print(1)\n\nprint(2)\n"),
@@ -140,6 +140,7 @@ fn every_format_has_its_chapter_names() {
         a.toml 1-2 "preamble"
         a.toml 3-7 "a.b"
         a.toml 8-9 "t"
+        a.toml 10-11 "t"
         a.ts 1-1 "preamble"
         a.ts 2-2 "f"
         a.ts 3-3 "E"
@@ -336,4 +337,18 @@ fn the_binary_answers_to_the_tools_name() {
     std::os::unix::process::CommandExt::arg0(&mut command, "/opt/bin/chapter-mcp");
     assert_eq!(files(&mut Client::start(&mut command)), ["docs/tea.md"]);
     assert!(project.run(&["compat", "chapter"]).stderr.contains("the nearest is `chapter-mcp`"));
+}
+
+#[cfg(unix)]
+#[test]
+fn in_a_home_folder_only_the_named_paths_are_served() {
+    let project = project();
+    let at_home = |flags: &[&str]| {
+        Client::start(
+            project.command(&[&["compat", "chapter-mcp"], flags].concat()).env("HOME", project.root()),
+        )
+    };
+    assert!(at_home(&[]).text("list_files", json!({})).contains("is not a project"));
+    let mut client = at_home(&["--path", "docs", "--path", "README.md"]);
+    assert_eq!(names(&mut client, "search", json!({"query": "steep"})), ["Tea > Brew", "paragraph-1"]);
 }

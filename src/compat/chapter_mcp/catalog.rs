@@ -27,8 +27,6 @@ pub struct Area {
     pub category: String,
     /// Absolute. It may not exist.
     pub location: PathBuf,
-    /// How to open it, if it lies outside the root.
-    outside: Option<Options>,
 }
 
 /// An area as the engine reaches it.
@@ -64,6 +62,7 @@ pub struct Catalog {
     pub workspace: Arc<Workspace>,
     /// Empty when each top-level entry is a category.
     configured: Vec<Area>,
+    options: Options,
     books: Mutex<HashMap<String, Arc<Book>>>,
     /// Held while many files are read, so that a second call waits for them instead of parsing them too.
     reading: Mutex<()>,
@@ -79,7 +78,7 @@ impl Area {
         let real = real_path(location);
         let climbs = location.components().any(|part| part == Component::ParentDir);
         if real.starts_with(workspace.root()) {
-            return Ok(Some(Self { category, location: real, outside: None }));
+            return Ok(Some(Self { category, location: real }));
         }
         if !climbs && location.starts_with(workspace.root()) {
             let message = format!("{} is a link out of the root", location.display());
@@ -88,23 +87,15 @@ impl Area {
         Ok(None)
     }
 
-    pub fn outside(category: String, location: PathBuf, options: &Options) -> Self {
-        Self { category, location, outside: Some(options.clone()) }
-    }
-
     /// `None` while there is nothing at its location.
-    pub fn reach(&self, root: &Arc<Workspace>) -> Result<Option<Reach>> {
-        if !self.location.exists() {
+    pub fn reach(&self, catalog: &Catalog) -> Result<Option<Reach>> {
+        let Some(folder) = self.location.ancestors().find(|path| path.is_dir() && self.location.exists())
+        else {
             return Ok(None);
-        }
-        let (workspace, prefix) = match &self.outside {
-            None => (Arc::clone(root), String::new()),
-            Some(options) => {
-                let folder = self.location.ancestors().find(|path| path.is_dir()).map(Path::to_owned);
-                let workspace = Workspace::open(Options { root: folder, ..options.clone() })?;
-                let prefix = format!("{}/", slashed(workspace.root()).trim_end_matches('/'));
-                (workspace, prefix)
-            }
+        };
+        let (workspace, prefix) = match self.location.starts_with(catalog.workspace.root()) {
+            true => (Arc::clone(&catalog.workspace), String::new()),
+            false => (catalog.open(folder)?, format!("{}/", slashed(folder).trim_end_matches('/'))),
         };
         let path = self.location.strip_prefix(workspace.root()).ok().map(slashed);
         Ok(path.map(|path| Reach { workspace, path, prefix }))
@@ -134,8 +125,20 @@ impl Reach {
 }
 
 impl Catalog {
-    pub fn new(workspace: Arc<Workspace>, configured: Vec<Area>) -> Self {
-        Self { workspace, configured, books: Mutex::default(), reading: Mutex::default() }
+    pub fn new(workspace: Arc<Workspace>, configured: Vec<Area>, options: Options) -> Self {
+        Self { workspace, configured, options, books: Mutex::default(), reading: Mutex::default() }
+    }
+
+    /// A workspace of its own for a folder that the root's index does not cover.
+    pub fn open(&self, folder: &Path) -> Result<Arc<Workspace>> {
+        Workspace::open(Options { root: Some(folder.to_owned()), ..self.options.clone() })
+    }
+
+    /// Whether the root's index ranks what is inside it. A few paths are no reason to index a home folder.
+    pub fn shares_index(&self) -> bool {
+        let holds_home =
+            std::env::home_dir().is_some_and(|home| real_path(&home).starts_with(self.workspace.root()));
+        self.configured.is_empty() || !holds_home
     }
 
     /// A `file` argument as replies give it.
@@ -207,7 +210,7 @@ impl Catalog {
         } else {
             shelf.areas = self.configured.clone();
             for area in shelf.areas.iter().filter(|area| is_picked(&area.category)) {
-                let Some(reach) = area.reach(&self.workspace)? else { continue };
+                let Some(reach) = area.reach(self)? else { continue };
                 let files = reach.files(&mut shelf.faults)?.into_iter();
                 wanted.extend(files.map(|entry| (reaches.len(), area.category.clone(), entry)));
                 reaches.push(reach);
@@ -229,11 +232,7 @@ impl Catalog {
         let has_files = |name: &str| files.iter().any(|file| is_under(&file.path, name));
         names.retain(|name| !name.starts_with('.') && (has_files(name) || is_open_folder(name)));
         names.sort();
-        let area = |name: String| Area {
-            location: self.workspace.root().join(&name),
-            category: name,
-            outside: None,
-        };
+        let area = |name: String| Area { location: self.workspace.root().join(&name), category: name };
         names.into_iter().map(area).collect()
     }
 

@@ -65,13 +65,14 @@ impl<'a> Query<'a> {
         let (mut scores, mut inside) = (Scores::default(), Vec::new());
         let has_books = |area: &&Area| shelf.books.iter().any(|book| book.category == area.category);
         for area in shelf.areas.iter().filter(has_books) {
-            match area.reach(&catalog.workspace)? {
-                Some(Reach { path, prefix, .. }) if prefix.is_empty() => inside.push(path),
-                // One file outside the root is no reason to index the folder around it.
-                Some(Reach { workspace, path, prefix }) if path.is_empty() => {
-                    scores.add(&prefix, Scores::of(&workspace, self.text, Vec::new(), self.field, call)?);
-                }
-                _ => {}
+            let Some(Reach { path, prefix, .. }) = area.reach(catalog)? else { continue };
+            if prefix.is_empty() && catalog.shares_index() {
+                inside.push(path);
+            } else if area.location.is_dir() {
+                let (workspace, slash) =
+                    (catalog.open(&area.location)?, if path.is_empty() { "" } else { "/" });
+                let found = Scores::of(&workspace, self.text, Vec::new(), self.field, call)?;
+                scores.add(&format!("{prefix}{path}{slash}"), found);
             }
         }
         inside.retain(|path| catalog.workspace.locate(path).is_ok());

@@ -109,7 +109,7 @@ impl Flags {
             })?;
             let area = match Area::inside(category.clone(), &location, &workspace)? {
                 Some(area) => area,
-                None if is_users => Area::outside(category, real_path(&location), &options),
+                None if is_users => Area { category, location: real_path(&location) },
                 None => return Err(outside(&format!("`{entry}`"), "--path")),
             };
             let overlaps = |other: &&Area| {
@@ -125,7 +125,7 @@ impl Flags {
             watch: !self.no_watch && config.watch.unwrap_or(true),
             sync_startup: self.sync_startup || (!self.no_sync_startup && config.sync_startup.unwrap_or(true)),
         };
-        Ok((Catalog::new(workspace, areas), settings))
+        Ok((Catalog::new(workspace, areas, options), settings))
     }
 }
 
