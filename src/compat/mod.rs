@@ -5,6 +5,7 @@
 
 mod cap;
 mod chapter_mcp;
+mod ctx_tree;
 mod ledger;
 mod lineage;
 mod md_scope;
@@ -29,6 +30,7 @@ struct Adapter {
 
 const ADAPTERS: &[Adapter] = &[
     Adapter { name: "chapter-mcp", main: chapter_mcp::main },
+    Adapter { name: "ctx-tree", main: ctx_tree::main },
     Adapter { name: "md-scope", main: md_scope::main },
 ];
 

@@ -176,8 +176,12 @@ impl Given {
         self.integer(name).map(|number| usize::try_from(number.max(0)).unwrap_or(usize::MAX))
     }
 
+    pub fn switch(&self, name: &str) -> Option<bool> {
+        self.0.get(name)?.as_bool()
+    }
+
     pub fn is_on(&self, name: &str) -> bool {
-        self.0.get(name).is_some_and(|value| value == true)
+        self.switch(name) == Some(true)
     }
 
     pub fn list(&self, name: &str) -> Option<&[Value]> {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use sectio_engine::{Budget, Effect, Error, Result, error, ops};
 
-pub use native::Native;
+pub use native::{Native, annotations};
 pub use server::{Arguments, Server, Service};
 
 use crate::cli::Globals;

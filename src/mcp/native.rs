@@ -50,18 +50,21 @@ impl Service for Native {
 }
 
 fn describe(tool: &Tool) -> rmcp::model::Tool {
-    // Only what differs from the protocol's defaults, which are those of `run`.
-    let annotations = match tool.effect {
-        Effect::Reads => ToolAnnotations::new().read_only(true),
-        Effect::Remembers => ToolAnnotations::new().destructive(false).open_world(false),
-        Effect::Fetches => ToolAnnotations::new().destructive(false),
-        Effect::Edits => ToolAnnotations::new().open_world(false),
-        Effect::Runs => ToolAnnotations::new().destructive(true),
-    };
     let described = rmcp::model::Tool::new(tool.name, tool.description, arguments::schema(tool));
     // Claude Code otherwise hides a tool until the model searches for it.
     let mut meta = MetaObject::new();
     meta.insert("anthropic/alwaysLoad".into(), true.into());
     let is_main = ["search", "compose", "outline", "read", "grep", "edit"].contains(&tool.name);
-    if is_main { described.with_meta(meta) } else { described }.with_annotations(annotations)
+    if is_main { described.with_meta(meta) } else { described }.with_annotations(annotations(tool.effect))
+}
+
+/// Only what differs from the protocol's defaults, which are those of `run`.
+pub fn annotations(effect: Effect) -> ToolAnnotations {
+    match effect {
+        Effect::Reads => ToolAnnotations::new().read_only(true),
+        Effect::Remembers => ToolAnnotations::new().destructive(false).open_world(false),
+        Effect::Fetches => ToolAnnotations::new().destructive(false),
+        Effect::Edits => ToolAnnotations::new().open_world(false),
+        Effect::Runs => ToolAnnotations::new().destructive(true),
+    }
 }

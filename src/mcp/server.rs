@@ -28,6 +28,11 @@ pub trait Service: Send + Sync + 'static {
     /// Runs on a thread that may block. `None` if there is no such tool.
     fn call(&self, name: &str, arguments: Arguments, call: Call) -> Option<CallToolResult>;
 
+    /// Whether any tool executes commands, which over HTTP takes a token.
+    fn runs_commands(&self) -> bool {
+        self.tools().iter().any(|tool| tool.name == "run")
+    }
+
     /// What goes on the wire for a call. Only a service that fails with protocol errors replaces it.
     fn respond(&self, name: &str, arguments: Arguments, call: Call) -> Result<CallToolResult, ErrorData> {
         let unknown = || ErrorData::invalid_params(format!("unknown tool `{name}`"), None);

@@ -4,6 +4,7 @@ mod basics;
 mod benchmark;
 mod chapter_mcp;
 mod client;
+mod ctx_tree;
 mod edit;
 mod http;
 mod http_server;

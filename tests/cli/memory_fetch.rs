@@ -17,15 +17,15 @@ const PAGE: &str = "<!doctype html><title>Tides</title><meta name=description co
     <h2 id=times>Times</h2>\n<table><tr><th>Port<th>High<tr><td>Brest<td>06:12</table></main>";
 
 /// Gives every request the same answer, until it is told another.
-struct Site {
+pub struct Site {
     project: Project,
-    address: String,
+    pub address: String,
     answer: Arc<Mutex<Vec<u8>>>,
     requests: Arc<Mutex<Vec<String>>>,
 }
 
 impl Site {
-    fn start() -> Self {
+    pub fn start() -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = format!("http://{}", listener.local_addr().unwrap());
         let site =
@@ -49,13 +49,13 @@ impl Site {
         site
     }
 
-    fn serve(&self, head: &str, body: impl AsRef<[u8]>) {
+    pub fn serve(&self, head: &str, body: impl AsRef<[u8]>) {
         let head = format!("HTTP/1.1 {head}\r\nConnection: close\r\n\r\n");
         *self.answer.lock().unwrap() = [head.as_bytes(), body.as_ref()].concat();
     }
 
     /// `§` stands for the site's address.
-    fn command(&self, arguments: &[&str]) -> Command {
+    pub fn command(&self, arguments: &[&str]) -> Command {
         let arguments: Vec<_> = arguments.iter().map(|word| word.replace('§', &self.address)).collect();
         let mut command = self.project.command(&[]);
         for name in ["all_proxy", "https_proxy", "http_proxy", "no_proxy"] {

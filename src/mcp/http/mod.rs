@@ -58,7 +58,7 @@ impl Transport {
         let exposure = if !address.ip().is_loopback() {
             Some(format!("{} is not a loopback address", address.ip()))
         } else {
-            service.tools().iter().any(|tool| tool.name == "run").then(|| "`run` is on".to_owned())
+            service.runs_commands().then(|| "`run` is on".to_owned())
         };
         if let (Some(exposure), None) = (exposure, &token) {
             return Err(Error::invalid(

@@ -35,7 +35,9 @@ pub fn with_comma_of(text: &str, member: &Section, new: &str) -> String {
     let ends_in_comma = comma.is_some_and(|at| at + 1 == member.span.start + old.len());
     match content.strip_suffix(',') {
         None if ends_in_comma => format!("{content},{rest}"),
-        Some(bare) if comma.is_none() && !old.ends_with(',') && is_last(text, member) => format!("{bare}{rest}"),
+        Some(bare) if comma.is_none() && !old.ends_with(',') && is_last(text, member) => {
+            format!("{bare}{rest}")
+        }
         _ => new.to_owned(),
     }
 }

@@ -20,7 +20,7 @@ pub use digest::Line;
 
 use self::capture::Capture;
 use self::digest::Digest;
-use self::process::Ending;
+use self::process::{Ending, Stream};
 use crate::memory::{Record, documents, new_name};
 use crate::redact::{self, Redactor};
 use crate::reply::{counted, excerpt};
@@ -65,6 +65,16 @@ pub struct Ran {
     pub rest: Rest,
 }
 
+/// What a command wrote to each stream: bounded and clean, but not redacted.
+pub struct Streams {
+    pub stdout: String,
+    pub stderr: String,
+    pub status: i32,
+    pub timed_out: bool,
+    /// In words, such as `exit 3`.
+    pub ending: String,
+}
+
 impl Operation for Run {
     const NAME: &'static str = "run";
     const DESCRIPTION: &'static str = "Run a noisy command (tests, builds). Returns status, failures and tail; grep \
@@ -76,7 +86,9 @@ impl Operation for Run {
     fn run(self, workspace: &Arc<Workspace>, call: &Call) -> Result<Reply<Ran>> {
         let (folder, timeout) = (self.folder(workspace)?, self.timeout(call)?);
         let (mut capture, start) = (Capture::default(), Instant::now());
-        let ending = process::run(&self.command, &folder, timeout, call, |bytes| capture.push(bytes))?;
+        let ending = process::run(&self.command, &folder, timeout, Stream::Output, call, |_, bytes| {
+            capture.push(bytes)
+        })?;
         let duration = start.elapsed();
         let captured = capture.finish();
 
@@ -138,6 +150,18 @@ impl Operation for Run {
 }
 
 impl Run {
+    /// Runs the command with its two streams kept apart, and stores nothing.
+    pub fn streams(&self, workspace: &Workspace, call: &Call) -> Result<Streams> {
+        let (folder, timeout) = (self.folder(workspace)?, self.timeout(call)?);
+        let mut captures = [Capture::default(), Capture::default()];
+        let sink = |stream, bytes: &[u8]| captures[stream as usize].push(bytes);
+        let ending = process::run(&self.command, &folder, timeout, Stream::Error, call, sink)?;
+        call.check_cancelled()?;
+        let [stdout, stderr] = captures.map(|capture| capture.finish().text);
+        let (status, timed_out) = (ending.status(), ending == Ending::TimedOut);
+        Ok(Streams { stdout, stderr, status, timed_out, ending: ending.to_string() })
+    }
+
     fn folder(&self, workspace: &Workspace) -> Result<PathBuf> {
         let Some(cwd) = &self.cwd else { return Ok(workspace.root().to_owned()) };
         let missing =

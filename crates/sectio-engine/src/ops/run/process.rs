@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::{self, Read};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 
 use crate::redact::Redactor;
@@ -52,13 +52,20 @@ impl fmt::Display for Ending {
     }
 }
 
-/// Standard output and error go to `sink` in the order in which they were written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stream {
+    Output,
+    Error,
+}
+
+/// Standard error goes to `sink` as the stream `errors`. As `Output`, all stays in the order it was written.
 pub fn run(
     words: &[String],
     folder: &Path,
     timeout: Duration,
+    errors: Stream,
     call: &Call,
-    mut sink: impl FnMut(&[u8]),
+    mut sink: impl FnMut(Stream, &[u8]),
 ) -> Result<Ending> {
     let mut command = match words {
         [line] if !line.trim().is_empty() => shell(line),
@@ -71,14 +78,19 @@ pub fn run(
     };
     let program = Redactor::default().redact(&command.get_program().to_string_lossy());
     let failed = |error: io::Error| Error::io(format!("run {program}"), &error);
-    let (reader, writer) = io::pipe().map_err(failed)?;
-    command
-        .current_dir(folder)
-        .stdin(Stdio::null())
-        .stdout(writer.try_clone().map_err(failed)?)
-        .stderr(writer);
+    let (sender, output) = mpsc::sync_channel(16);
+    let pipe = move |stream| {
+        let (reader, writer) = io::pipe()?;
+        read_in_background(reader, stream, sender.clone());
+        Ok(writer)
+    };
+    let stdout = pipe(Stream::Output).map_err(failed)?;
+    let stderr = if errors == Stream::Output { stdout.try_clone() } else { pipe(errors) };
+    // The output ends when the last sender is gone.
+    drop(pipe);
+    command.current_dir(folder).stdin(Stdio::null()).stdout(stdout).stderr(stderr.map_err(failed)?);
     let mut group = Group::start(command).map_err(failed)?;
-    let (output, start) = (read_in_background(reader), Instant::now());
+    let start = Instant::now();
 
     let ending = loop {
         if let Some(status) = group.child.try_wait().map_err(failed)? {
@@ -110,27 +122,25 @@ fn shell(line: &str) -> Command {
     command
 }
 
-fn read_in_background(mut reader: io::PipeReader) -> Receiver<Vec<u8>> {
-    let (sender, receiver) = mpsc::sync_channel(16);
+fn read_in_background(mut reader: io::PipeReader, stream: Stream, sender: SyncSender<(Stream, Vec<u8>)>) {
     std::thread::spawn(move || {
         let mut buffer = vec![0; 64 << 10];
         loop {
             match reader.read(&mut buffer) {
-                Ok(count @ 1..) if sender.send(buffer[..count].to_vec()).is_ok() => {}
+                Ok(count @ 1..) if sender.send((stream, buffer[..count].to_vec())).is_ok() => {}
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 _ => return,
             }
         }
     });
-    receiver
 }
 
 /// Passes output on for a while. `false` means that it has ended.
-fn drain(output: &Receiver<Vec<u8>>, time: Duration, sink: &mut impl FnMut(&[u8])) -> bool {
+fn drain(output: &Receiver<(Stream, Vec<u8>)>, time: Duration, sink: &mut impl FnMut(Stream, &[u8])) -> bool {
     let start = Instant::now();
     while let Some(left) = time.checked_sub(start.elapsed()) {
         match output.recv_timeout(left) {
-            Ok(bytes) => sink(&bytes),
+            Ok((stream, bytes)) => sink(stream, &bytes),
             Err(error) => return error == RecvTimeoutError::Timeout,
         }
     }

@@ -1,0 +1,63 @@
+//! Stands in for ctx-tree 0.1.0.
+//!
+//! Its tools keep what they return as nodes, under ids that outlive the server. `files` and `captures` make
+//! nodes, `store` keeps them, `graph` says which still hold, and `queries` and `compose` return them.
+
+mod captures;
+mod chunks;
+mod compose;
+mod config;
+mod files;
+mod graph;
+mod keywords;
+mod queries;
+mod secrets;
+mod store;
+mod tools;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use clap::Parser;
+use sectio_engine::{Options, Result, Workspace};
+
+use crate::compat::cap;
+use crate::mcp::http::Transport;
+use config::Config;
+
+/// ctx-tree's budgets count this many characters as a token.
+const TOKEN_CHARS: usize = 4;
+
+/// Serve ctx-tree's tools for the folder in CTX_TREE_CWD, or the current one
+#[derive(Parser)]
+#[command(name = "ctx-tree")]
+struct Flags {
+    #[command(flatten)]
+    transport: Transport,
+}
+
+struct CtxTree {
+    workspace: Arc<Workspace>,
+    config: Config,
+}
+
+pub fn main(line: Vec<OsString>, options: Options) -> Result<ExitCode> {
+    let flags = Flags::parse_from(line);
+    let variable = std::env::var_os("CTX_TREE_CWD").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    let workspace = super::open_at(options.root.clone().or(variable), &options)?;
+    let config = Config::read(&workspace)?;
+    flags.transport.serve(Arc::new(CtxTree { workspace, config }))
+}
+
+/// The longest start of `text` within a budget of tokens, and within `bytes`.
+fn within(text: &str, tokens: usize, bytes: usize) -> &str {
+    let end = text.char_indices().nth(tokens.saturating_mul(TOKEN_CHARS)).map_or(text.len(), |(at, _)| at);
+    cap::head(text, end.min(bytes))
+}
+
+/// Text for a model, then what a program needs to know about it.
+fn with_trailer(text: &str, trailer: &serde_json::Value) -> String {
+    format!("{text}\n\n---\n{trailer}")
+}

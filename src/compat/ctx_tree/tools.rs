@@ -1,0 +1,212 @@
+//! The twelve tools. A failure is a protocol error, as ctx-tree's clients expect.
+
+use rmcp::ErrorData;
+use rmcp::model::{CallToolResult, ContentBlock, ErrorCode};
+use sectio_engine::{Call, Code, Effect, Error, Result};
+
+use super::CtxTree;
+use crate::compat::params::Type::{Choice, Integer, List, Object, Switch, Text};
+use crate::compat::params::{self, Given, Param};
+use crate::mcp::{Arguments, Service};
+
+const PREFIX: &str = "ctx_tree_";
+const STATUSES: &[&str] = &["pending", "live", "stale", "superseded", "pruned"];
+const EDGE_KINDS: &[&str] = &["supersedes", "follows", "derived_from", "summarizes", "references"];
+#[rustfmt::skip]
+const KINDS: &[&str] = &[
+    "file_chunk", "tool_output", "web_chunk", "note", "summary", "observation", "session", "prompt", "thinking",
+    "response",
+];
+
+pub const METADATA: &[Param] = &[
+    Param::optional("tool", Text),
+    Param::optional("session_id", Text),
+    Param::optional("gitignored", Switch),
+];
+const FILTERS: Param = Param::optional(
+    "filters",
+    Object(&[
+        Param::optional("status", List(&Choice(STATUSES))).help("Only live by default"),
+        Param::optional("kind", List(&Choice(KINDS))),
+        SINCE,
+        Param::optional("until", Integer),
+        Param::optional("parent_id", Text),
+        Param::optional("session_id", Text),
+        Param::optional("metadata", Object(METADATA)),
+    ]),
+);
+const SINCE: Param = Param::optional("since", Integer).help("Epoch milliseconds");
+const BUDGET: Param = Param::with_default("budget_tokens", Integer, "2000");
+const NODE: Param = Param::required("node_id", Text);
+const COMMAND: Param = Param::required("command", Text);
+
+struct Tool {
+    name: &'static str,
+    description: &'static str,
+    params: &'static [Param],
+    effect: Effect,
+    run: fn(&CtxTree, &Given, &Call) -> Result<String>,
+}
+
+const TOOLS: &[Tool] = &[
+    Tool {
+        name: "read",
+        description: "Read a file or some of its lines within a budget. The reply ends with node ids for compose.",
+        params: &[
+            Param::required("path", Text),
+            Param::optional("lines", List(&Integer)).help("[start, end], counted from 0, both included"),
+            BUDGET,
+        ],
+        effect: Effect::Reads,
+        run: CtxTree::read,
+    },
+    Tool {
+        name: "grep",
+        description: "Find the lines that match a regex. The reply ends with a node id for compose.",
+        params: &[
+            Param::required("pattern", Text),
+            Param::with_default("path", Text, r#"".""#),
+            Param::with_default("case_insensitive", Switch, "false"),
+            Param::optional("file_glob", Text),
+        ],
+        effect: Effect::Reads,
+        run: CtxTree::grep,
+    },
+    Tool {
+        name: "search",
+        description: "Search what was already read, noted, browsed or run. All words must match; \"phrases\", OR \
+            and prefix* work.",
+        params: &[
+            Param::required("query", Text),
+            Param::with_default("mode", Choice(&["keyword", "semantic", "hybrid"]), r#""keyword""#)
+                .help("Only keyword is available"),
+            Param::with_default("limit", Integer, "20"),
+            FILTERS,
+        ],
+        effect: Effect::Reads,
+        run: CtxTree::search,
+    },
+    Tool {
+        name: "compose",
+        description: "Pack some nodes and those around them into a budget. A manifest says what was left out.",
+        params: &[
+            Param::required("node_ids", List(&Text)),
+            Param::required("budget_tokens", Integer),
+            Param::with_default("format", Choice(&["raw", "outline", "mixed"]), r#""raw""#),
+            Param::optional("query", Text),
+            Param::with_default("depth", Integer, "2"),
+        ],
+        effect: Effect::Reads,
+        run: CtxTree::compose,
+    },
+    Tool {
+        name: "neighbors",
+        description: "List a node's parent, children and linked nodes, nearest first.",
+        params: &[
+            NODE,
+            Param::with_default("depth", Integer, "1"),
+            Param::optional("edge_kinds", List(&Choice(EDGE_KINDS))),
+            FILTERS,
+        ],
+        effect: Effect::Reads,
+        run: CtxTree::neighbors,
+    },
+    Tool {
+        name: "path_to_root",
+        description: "Return a node and its ancestors.",
+        params: &[NODE],
+        effect: Effect::Reads,
+        run: CtxTree::path_to_root,
+    },
+    Tool {
+        name: "recent",
+        description: "List the newest nodes.",
+        params: &[SINCE, Param::with_default("limit", Integer, "50"), FILTERS],
+        effect: Effect::Reads,
+        run: CtxTree::recent,
+    },
+    Tool {
+        name: "note",
+        description: "Save a finding or decision for later sessions.",
+        params: &[Param::required("content", Text), Param::optional("title", Text)],
+        effect: Effect::Remembers,
+        run: CtxTree::note,
+    },
+    Tool {
+        name: "browse",
+        description: "Store a web page and return its text. A copy under an hour old is reused unless forced.",
+        params: &[Param::required("url", Text), BUDGET, Param::with_default("force", Switch, "false")],
+        effect: Effect::Fetches,
+        run: CtxTree::browse,
+    },
+    Tool {
+        name: "monitor",
+        description: "Run a noisy command, store all its output and return the end of it.",
+        params: &[COMMAND, Param::with_default("timeout_ms", Integer, "30000"), Param::optional("cwd", Text)],
+        effect: Effect::Runs,
+        run: CtxTree::monitor,
+    },
+    Tool {
+        name: "bash",
+        description: "Run a command for up to 30 seconds, store its output and return what fits the budget.",
+        params: &[COMMAND, BUDGET],
+        effect: Effect::Runs,
+        run: CtxTree::bash,
+    },
+];
+
+impl Service for CtxTree {
+    fn name(&self) -> &str {
+        "ctx-tree"
+    }
+
+    fn instructions(&self) -> Option<String> {
+        None
+    }
+
+    fn runs_commands(&self) -> bool {
+        self.config.may_run
+    }
+
+    fn tools(&self) -> Vec<rmcp::model::Tool> {
+        let describe = |tool: &Tool| {
+            rmcp::model::Tool::new(
+                format!("{PREFIX}{}", tool.name),
+                tool.description,
+                params::schema(tool.params),
+            )
+            .with_annotations(crate::mcp::annotations(tool.effect))
+        };
+        TOOLS.iter().map(describe).collect()
+    }
+
+    fn call(&self, name: &str, arguments: Arguments, call: Call) -> Option<CallToolResult> {
+        self.respond(name, arguments, call).ok()
+    }
+
+    fn respond(&self, name: &str, arguments: Arguments, call: Call) -> Result<CallToolResult, ErrorData> {
+        let Some(tool) = TOOLS.iter().find(|tool| Some(tool.name) == name.strip_prefix(PREFIX)) else {
+            return Err(failure(ErrorCode::METHOD_NOT_FOUND, &format!("Unknown tool: {name}")));
+        };
+        match Given::new(tool.params, arguments).and_then(|given| (tool.run)(self, &given, &call)) {
+            Ok(text) => Ok(CallToolResult::success(vec![ContentBlock::text(text)])),
+            Err(error) if error.hint.is_empty() => Err(failure(code(&error), &error.message)),
+            Err(error) => Err(failure(code(&error), &format!("{error}; {}", error.hint))),
+        }
+    }
+}
+
+fn code(error: &Error) -> ErrorCode {
+    use Code::*;
+    match error.code {
+        InvalidArgument | NotFound | Ambiguous | OutsideRoot | Forbidden | Unreadable | TooLarge => {
+            ErrorCode::INVALID_PARAMS
+        }
+        Network if error.message.contains(" answered ") => ErrorCode::INVALID_PARAMS,
+        _ => ErrorCode::INTERNAL_ERROR,
+    }
+}
+
+fn failure(code: ErrorCode, message: &str) -> ErrorData {
+    ErrorData::new(code, format!("MCP error {}: {message}", code.0), None)
+}
