@@ -32,10 +32,10 @@ fn text_comes_as_a_flag_or_on_standard_input() {
         @@ -5,2 +5,3 @@
          - apt
         +- dnf
- 
+         
         edit 2: a.md  1-10  hash e307e2a1
         @@ -4,3 +4,3 @@
- 
+         
         -- apt
         +- apk
          - dnf
@@ -45,23 +45,23 @@ fn text_comes_as_a_flag_or_on_standard_input() {
         warning: this edit leaves a code fence or comment unclosed
         edit 3: a.md#windows  8-11  hash d12357d6
         @@ -9,2 +9,3 @@
- 
+         
         -winget
         +```
         +scoop
         edit 4 undid edit 3: a.md  1-10  hash e307e2a1
         @@ -9,3 +9,2 @@
- 
+         
         -```
         -scoop
         +winget
         edit 5 undid edit 1: a.md  1-9  hash 3f4e5e19
         @@ -4,4 +4,3 @@
- 
+         
         -- apk
         -- dnf
         +- apt
- 
+         
         error: a.md has no edit to undo
         hint: list shows its backups
         [exit 2]

@@ -42,10 +42,10 @@ fn a_dry_run_shows_the_same_and_writes_nothing() {
     expect![[r#"
         dry run: a.md#linux  5-8  hash b52ea248
         @@ -6,3 +6,3 @@
- 
+         
         -apt
         +dnf
- 
+         
         no change: a.md#linux  5-8  hash b52ea248
     "#]]
     .assert_eq(&(dry + &scratch.text(edit, 0)));
