@@ -66,11 +66,12 @@ def check_kills(project: Project) -> bool:
     kills: list[int] = []
 
     def work(writer: int) -> None:
-        dice, lifetime = random.Random(writer), 0.05
+        dice, lifetime, saved = random.Random(writer), 0.05, "installer"
         for number in range(ROUNDS):
             word = f"marker{writer}x{number}"
-            for arguments in (["note", word, "--ref", "guide.md#install"], ["search", word]):
-                began, process = time.monotonic(), project.start("--json", *arguments)
+            for command in ("note", "search"):
+                arguments = [word, "--ref", "guide.md#install"] if command == "note" else [saved]
+                began, process = time.monotonic(), project.start("--json", command, *arguments)
                 if dice.random() < 1 / 3:
                     time.sleep(dice.uniform(0, lifetime))
                     process.kill()
@@ -84,10 +85,10 @@ def check_kills(project: Project) -> bool:
                 reply = json.loads(output or "{}")
                 if errors or "error" in reply or reply.get("warnings") != []:
                     complaints.append(errors + output)
-                elif arguments[0] == "note":
-                    acknowledged[reply["ref"]] = word
-                elif word in acknowledged.copy().values() and word not in output:
-                    complaints.append(f"a search missed {word}, which was saved before it")
+                elif command == "note":
+                    acknowledged[reply["ref"]] = saved = word
+                elif not any(saved in hit["snippet"] for hit in reply["hits"]):
+                    complaints.append(f"a search missed {saved}, which was saved before it")
 
     with ThreadPoolExecutor(WRITERS) as pool:
         list(pool.map(work, range(WRITERS)))

@@ -139,6 +139,24 @@ fn notes_that_do_not_fit_are_counted() {
 }
 
 #[test]
+fn two_servers_lose_no_note() {
+    let project = guide();
+    std::thread::scope(|scope| {
+        for _ in 0..2 {
+            scope.spawn(|| {
+                let mut server = Client::start(&mut project.command(&["serve"]));
+                for _ in 0..25 {
+                    assert!(
+                        server.text("note", json!({"text": "same", "title": "Same"})).ends_with("saved\n")
+                    );
+                }
+            });
+        }
+    });
+    assert_eq!(project.json(&["grep", "same"])["total"], 50);
+}
+
+#[test]
 fn bad_notes_are_refused_and_piped_ones_taken() {
     let project = guide();
     assert_eq!(project.json(&["note", " "])["error"]["code"], "invalid_argument");
@@ -213,6 +231,14 @@ fn files_are_read_although_memory_is_damaged_or_unwritable() {
     fs::write(&database, "not a database ".repeat(100)).unwrap();
     let read = project.run(&["read", "guide.md#install"]);
     assert!(read.stdout.contains("ordinary user") && read.stderr.contains("is damaged"), "{}", read.all());
+    for command in ["search", "grep"] {
+        let found = project.run(&[command, "installer"]);
+        assert!(
+            found.stdout.contains("guide.md#install") && found.stderr.contains("is damaged"),
+            "{}",
+            found.all()
+        );
+    }
     assert_eq!(project.json(&["note", "y"])["error"]["code"], "state");
 
     fs::remove_dir_all(project.home()).unwrap();

@@ -206,7 +206,7 @@ fn only_the_user_can_allow_a_private_address() {
 fn secrets_are_masked_in_the_url_and_behind_markup() {
     let site = Site::start();
     site.serve(HTML, "<h1>Keys</h1><pre><span>API_KEY</span><span>=</span><span>8f3kq0zpw1x</span></pre>");
-    let url = format!("{}/a?page_token=7hd92kdl3m", site.address.replace("//", "//me:4kd93jf8s@"));
+    let url = format!("{}/a?access_token=7hd92kdl3m", site.address.replace("//", "//me:4kd93jf8s@"));
     let reply = site.json(&["fetch", &url]);
     assert_eq!(reply["redacted"], 3, "{reply}");
     assert!(site.asked()[0].contains("=7hd92kdl3m ") && site.asked()[0].contains("authorization: Basic"));

@@ -51,7 +51,7 @@ impl Workspace {
         let locate = |edge: Edge| {
             let pin = &edge.pin;
             let subject = if pin.path == path || edge.found.as_ref() == Some(&path) {
-                self.subject(&edge)
+                self.subject_given(&edge, Some(source))
             } else {
                 let may_be_here = extension(&pin.path) == extension(&path)
                     && u64::from_str_radix(&pin.landmark, 16).is_ok_and(|landmark| lines.contains(&landmark));

@@ -23,7 +23,7 @@ pub fn name(url: &Url, redactor: &mut Redactor) -> String {
         let _ = url.set_password(None).and(url.set_username(""));
     }
     let secrets = redactor.find(url.as_str());
-    // Pages that differ only in such a value, as in `page_token`, are different pages.
+    // Pages that differ only in such a value may be different pages.
     let mask = format!("{URL_MASK}-{:06x}", xxh3_64(url.as_str().as_bytes()) >> 40);
     redactor.mask(url.as_str(), &secrets, &mask)
 }

@@ -174,8 +174,16 @@ impl Workspace {
 
     /// Follows the text to wherever in the workspace it has gone.
     pub fn subject(&self, edge: &Edge) -> Subject {
+        self.subject_given(edge, None)
+    }
+
+    /// `loaded` is a document that need not be read again.
+    pub(super) fn subject_given(&self, edge: &Edge, loaded: Option<&Arc<Source>>) -> Subject {
         let pin = &edge.pin;
-        let sight = |path: &String| pin.sight_at_home(&self.load_pinned(path)?);
+        let sight = |path: &String| {
+            let loaded = loaded.filter(|source| self.memory().own_path(path) == Some(&source.path));
+            pin.sight_at_home(&loaded.cloned().or_else(|| self.load_pinned(path))?)
+        };
         let known = std::iter::once(&pin.path).chain(&edge.found).find_map(sight);
         let is_file = !pin.hash.is_empty()
             && self.memory().own_path(&pin.path).is_some_and(|path| !stored::is_name(path));

@@ -22,16 +22,19 @@ const SECRET_ENDINGS: &[&str] = &[
     "password", "passwd", "passphrase", "secret", "token", "apikey", "accesskey", "secretkey", "privatekey",
     "accountkey", "masterkey", "signingkey", "encryptionkey", "licensekey", "authkey", "secretkeybase",
 ];
+const HARMLESS_ENDINGS: &[&str] = &["nexttoken", "pagetoken", "continuationtoken", "canceltoken"];
 const HARMLESS_KEYS: &[&str] = &["public", "primary", "foreign", "cache", "sort", "partition", "idempotency"];
 #[rustfmt::skip]
 const CODE_WORDS: &[&str] = &[
     "true", "false", "null", "none", "nil", "undefined", "yes", "no", "string", "str", "bytes", "bool", "boolean",
-    "int", "number", "any", "required", "optional", "await", "new", "read", "write",
+    "int", "number", "any", "required", "optional", "await", "new", "read", "write", "secretstr", "secretstring",
 ];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Name {
     Secret,
+    /// Secret as a variable of the environment, and often a mere constant in code: `STRIPE_KEY`, `ROOT_KEY`.
+    Variable,
     /// Often something else: `token` in a parser, `sig` in mathematics.
     Vague,
 }
@@ -49,9 +52,11 @@ fn classify(name: &str) -> Option<Name> {
     let is_compound = last_word.len() < plain.len();
     match last_word.as_str() {
         "token" if !is_compound && !is_variable => Some(Name::Vague),
+        _ if HARMLESS_ENDINGS.iter().any(|ending| plain.ends_with(ending)) => None,
         _ if SECRET_ENDINGS.iter().any(|ending| plain.ends_with(ending)) => Some(Name::Secret),
         "key" if HARMLESS_KEYS.iter().any(|word| plain.contains(word)) => None,
-        "key" | "pass" | "pwd" if is_compound && is_variable => Some(Name::Secret),
+        "key" if is_compound && is_variable => Some(Name::Variable),
+        "pass" | "pwd" if is_compound && is_variable => Some(Name::Secret),
         "pwd" | "pass" if is_variable => None,
         "pwd" | "pass" | "auth" | "credential" | "credentials" | "sig" | "signature" => Some(Name::Vague),
         _ => None,
@@ -62,13 +67,26 @@ pub fn find(text: &str) -> impl Iterator<Item = Span> {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(ASSIGNMENT).expect("a constant pattern"));
     PATTERN.captures_iter(text.as_bytes()).filter_map(|found| {
         let joint = found.name("joint")?.range();
-        let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
-        let length = text[..joint.start].bytes().rev().take(MAX_NAME_BYTES).take_while(is_in_name).count();
-        let name = &text[joint.start - length..joint.start];
+        let name = name_at_end(&text[..joint.start]);
+        // In a resource name such as `arn:aws:…:secret:db`, it is a field and no label.
+        if text[..joint.start - name.len()].ends_with(':') && &text[joint.clone()] == ":" {
+            return None;
+        }
         let rest = &text[joint.end..text.floor_char_boundary(joint.end + MAX_VALUE_BYTES)];
         let value = secret(name, &text[joint.clone()], rest)?;
         Some(joint.end + value.start..joint.end + value.end)
     })
+}
+
+/// One word, or two as in `API key`.
+fn name_at_end(text: &str) -> &str {
+    let start_of_word = |end: usize| {
+        let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
+        end - text[..end].bytes().rev().take(MAX_NAME_BYTES).take_while(is_in_name).count()
+    };
+    let start = start_of_word(text.len());
+    let has_two = text[start..].eq_ignore_ascii_case("key") && text[..start].ends_with(' ');
+    &text[if has_two { start_of_word(start - 1) } else { start }..]
 }
 
 /// The secret at the start of `rest`, which follows a name and what joins it to its value.
@@ -79,19 +97,32 @@ fn secret(name: &str, joint: &str, rest: &str) -> Option<Span> {
     if rest.starts_with(['=', ':']) || (joint.trim().is_empty() && (!is_flag || rest.starts_with('-'))) {
         return None;
     }
-    let quote = QUOTES.into_iter().find(|quote| rest.starts_with(quote));
+    // Python's `b"…"` and its like.
+    let marked = usize::from(rest.starts_with(['b', 'r', 'u']) && rest[1..].starts_with(['"', '\'']));
+    let quote = QUOTES.into_iter().find(|quote| rest[marked..].starts_with(quote));
     let span = match quote {
-        Some(quote) => quote.len()..quote.len() + quoted_length(&rest[quote.len()..], quote),
+        Some(quote) => {
+            let start = marked + quote.len();
+            start..start + quoted_length(&rest[start..], quote)
+        }
         None => 0..bare_length(rest),
     };
     let (value, after) = (&rest[span.clone()], &rest[span.end..]);
     let is_word = |word: &&str| value.eq_ignore_ascii_case(word);
-    if is_placeholder(value) || value.starts_with("${") || CODE_WORDS.iter().any(is_word) {
+    let is_command = quote == Some("`") && value.contains(' ');
+    let is_location =
+        ["./", "~/", "arn:"].iter().any(|start| value.starts_with(start)) || value.ends_with(".pem");
+    if is_command
+        || is_location
+        || is_placeholder(value)
+        || value.starts_with("${")
+        || CODE_WORDS.iter().any(is_word)
+    {
         return None;
     }
     let is_random = value.len() >= 6 && looks_random(value);
     let is_secret = match quote {
-        _ if kind == Name::Vague => {
+        _ if kind == Name::Vague || (kind == Name::Variable && joint != "=") => {
             value.len() >= 8 && is_random && (quote.is_some() || !is_code(name, value))
         }
         None if is_code(name, value) => false,
@@ -133,7 +164,7 @@ fn bare_length(text: &str) -> usize {
     if text.starts_with(super::MASK) {
         0
     } else {
-        text[..end].trim_end_matches([',', ';', '.', ')', '}', ']']).len()
+        text[..end].trim_end_matches([',', ';', ':', '.', ')', '}', ']']).len()
     }
 }
 
@@ -141,8 +172,12 @@ fn bare_length(text: &str) -> usize {
 fn is_code(name: &str, value: &str) -> bool {
     let is_in_path = |c: char| c.is_ascii_alphabetic() || "_.:&".contains(c);
     let rest = value.trim_start_matches(is_in_path);
+    let is_method = value.split_once('(').is_some_and(|(path, _)| {
+        path.contains('.') && path.chars().all(|c| is_in_path(c) || c.is_ascii_digit())
+    });
     let letters = |text: &str| text.to_ascii_lowercase().replace(['_', '-'], "");
     value.starts_with(['{', '[', '('])
+        || is_method
         || (rest.starts_with(['(', '[']) && !rest.contains(|c: char| "!@#$%^".contains(c)))
         || (rest.is_empty()
             && (value.contains(['.', ':', '&'])

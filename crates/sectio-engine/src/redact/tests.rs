@@ -46,7 +46,7 @@ fn values_are_known_by_their_name() {
         "postgres://app:§@db/x", "Authorization: Bearer §", "-H 'authorization: Basic §' x", "curl -u me:§ x",
         "?access_token=§&page=2", "Password=§;Database=x", "aws_secret_access_key = §", "login --password §",
         "{\\\"api_key\\\":\\\"§\\\"}", "<code>STRIPE_KEY=§</code>", "apiKey: &quot;§&quot;", "env['API_KEY'] = '§'",
-        "**Password:** `§`", "X-Api-Key: §",
+        "**Password:** `§`", "X-Api-Key: §", "login(password=b'§')", "Secret access key: §", "API key: §",
     ];
     for template in any_value {
         for secret in ["swordfish", "s3cr3t!é+x", "123e4567-e89b-12d3-a456-426614174000"] {
@@ -73,6 +73,8 @@ fn code_and_prose_are_left_alone() {
         "http://localhost:8080/a@b", "task-management-and-scheduling-2", "the password is required",
         "--token TOKEN  the token", "key: value1234", "secret: ${{ secrets.X }}", "id-token: write", "API_KEY=",
         "password: Option<String>,", "Password: must be long", "api_key: \"<your key>\"",
+        "TOKEN=`cat file`", "ROOT_KEY = '__root__'", "def f(authkey=None):", "auth = base64.b64encode(pair)",
+        "arn:aws:secretsmanager:eu:1:secret:db-Ab12Cd", "\"NextToken\": \"kbOt5LlZe\"", "--private-key ./id1.pem",
     ];
     let changed: Vec<_> = harmless.into_iter().filter(|text| redact(text) != *text).collect();
     assert_eq!(changed, [""; 0]);

@@ -78,7 +78,7 @@ pub struct Streams {
 impl Operation for Run {
     const NAME: &'static str = "run";
     const DESCRIPTION: &'static str = "Run a noisy command (tests, builds). Returns status, failures and tail; grep \
-        or read its ref for the rest. timeout: seconds.";
+        or read its ref for the rest. timeout: seconds (45).";
     const EFFECT: Effect = Effect::Runs;
 
     type Data = Ran;
