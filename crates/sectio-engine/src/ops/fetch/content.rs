@@ -1,6 +1,6 @@
 //! Turns a download into the text that is stored: decoded, in a known format, and redacted.
 
-use sectio_parse::{Document, Format, Span};
+use sectio_parse::{Document, Format, Section, Span};
 
 use super::download::Download;
 use crate::memory::pages::Layout;
@@ -43,8 +43,9 @@ pub fn prepare(download: &Download, record: &mut Record, redactor: &mut Redactor
         let masked = redactor.mask(&document.text, &hidden, MASK);
         document = stored::parse(record, redactor.redact(&masked))?;
     }
-    let heading =
-        || document.sections.iter().find(|section| section.level > 0).map(|section| section.title.clone());
+    // A PDF's title page comes before its first heading.
+    let is_telling = |section: &&Section| section.level > 0 || document.format == Format::PDF;
+    let heading = || document.sections.iter().find(is_telling).map(|section| section.title.clone());
     let title = document.title.clone().or_else(heading).unwrap_or_default();
     record.title = uncounted.redact(&title.split_whitespace().collect::<Vec<_>>().join(" "));
     Ok(document)

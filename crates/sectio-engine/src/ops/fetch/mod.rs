@@ -150,7 +150,7 @@ fn emptiness(document: &Document) -> Option<&str> {
     shell.map(String::as_str).or(document.shown().trim().is_empty().then_some("the page has no text"))
 }
 
-/// The outline and the opening get a third of the budget each, and give way if the rest needs more.
+/// A short page is shown whole. Of a long one the outline tells more than the opening, and gets more room.
 fn present(workspace: &Arc<Workspace>, mut fetched: Fetched, start: &Target, call: &Call) -> Reply<Fetched> {
     let (name, source) = (fetched.reference.clone(), &start.source);
     let mut warnings = source.warnings();
@@ -173,11 +173,14 @@ fn present(workspace: &Arc<Workspace>, mut fetched: Fetched, start: &Target, cal
 
     let within = |parts: usize| Call { budget: call.budget.share(parts), ..Call::default() };
     let read = Read { refs: vec![start.reference()], ..Read::default() };
-    let opening = read.show(std::slice::from_ref(start), Page::new(&within(3), Vec::new())).ok();
-    let is_all =
-        start.section.is_none() && opening.as_ref().is_some_and(|opening| opening.data.rest.next.is_none());
+    let show = |parts| read.show(std::slice::from_ref(start), Page::new(&within(parts), Vec::new())).ok();
+    let whole = show(2).filter(|whole| whole.data.rest.next.is_none());
     let outline = Outline { reference: Some(name.clone()), ..Outline::default() };
-    let outline = (!is_all).then(|| outline.run(workspace, &within(3)).ok()).flatten();
+    let mut outline = whole.is_none().then(|| outline.run(workspace, &within(2)).ok()).flatten();
+    if let Some(outline) = &mut outline {
+        outline.text = outline.text.replace("; continue with offset", "; outline it with offset");
+    }
+    let opening = whole.or_else(|| show(6)).or_else(|| show(3));
 
     let both = [outline.as_ref().map(|outline| &outline.text), opening.as_ref().map(|opening| &opening.text)];
     let text = both.into_iter().flatten().fold(head.clone(), |text, more| text + more);

@@ -130,7 +130,11 @@ impl Grep {
             Resolved::Folder(folder) => {
                 let mut tally = Tally::of_folder(workspace, &folder.path, &globs, pattern, call)?;
                 if self.path.is_none() && self.glob.is_empty() {
-                    for entry in workspace.list_stored()? {
+                    let stored = workspace.list_stored().unwrap_or_else(|error| {
+                        tally.skipped.push(("memory".into(), crate::files::Skip::Unreadable(error.message)));
+                        Vec::new()
+                    });
+                    for entry in stored {
                         if let Some(source) = workspace.load_stored(&entry.name)? {
                             tally.add(&Target::of_document(source), pattern);
                         }
