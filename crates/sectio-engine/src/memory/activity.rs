@@ -3,10 +3,9 @@
 //! A read must not wait for a database or a disk, so events are appended to a spool file beside the
 //! database, and moved into their table only when there are many. Losing the last few to a crash is fine.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
-use std::time::Duration;
 
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
@@ -68,38 +67,45 @@ impl Memory {
     /// Returns the spool's size.
     fn append(&self, lines: &str) -> io::Result<u64> {
         let path = self.spool().ok_or(io::ErrorKind::NotFound)?;
-        let open = || private_file().read(true).append(true).open(&path);
+        let open = || private_file().append(true).open(&path);
         let mut spool =
             open().or_else(|_| state::create_private(&path.with_file_name("")).and_then(|()| open()))?;
-        for _ in 0..50 {
-            if !matches!(spool.try_lock_shared(), Err(fs::TryLockError::WouldBlock)) {
-                break;
-            }
-            std::thread::sleep(Duration::from_millis(2));
-        }
+        let _ = spool.lock();
         spool.write_all(lines.as_bytes())?;
         Ok(spool.metadata()?.len())
     }
 
-    /// Moves the spool's events into their table, unless another process is at it.
+    /// The spool and its bytes. It is locked, so it must be dropped before anything that can wait.
+    fn open_spool(&self) -> Option<(File, Vec<u8>)> {
+        let path = self.spool()?;
+        let mut spool =
+            File::options().read(true).append(true).open(&path).or_else(|_| File::open(&path)).ok()?;
+        let (_, mut bytes) = (spool.lock(), Vec::new());
+        spool.read_to_end(&mut bytes).ok().map(|_| (spool, bytes))
+    }
+
+    fn spooled(&self) -> Vec<u8> {
+        self.open_spool().map(|(_, bytes)| bytes).unwrap_or_default()
+    }
+
+    /// Moves the spool's events into their table. Two processes may do so at once.
     pub(crate) fn drain_spool(&self) {
-        let open = |path| File::options().read(true).write(true).open(path).ok();
-        let Some(mut spool) = self.spool().and_then(open).filter(|spool| spool.try_lock().is_ok()) else {
-            return;
-        };
-        let mut bytes = Vec::new();
-        let moved = spool.read_to_end(&mut bytes).is_ok()
-            && self.write(|connection| insert(connection, &parse(&bytes))).is_ok();
+        let taken = self.spooled();
+        let is_stored =
+            !taken.is_empty() && self.write(|connection| insert(connection, &parse(&taken))).is_ok();
         // Beside a damaged database the spool must not grow for ever.
-        if moved || bytes.len() as u64 > 8 * MAX_SPOOL_BYTES {
-            let _ = spool.set_len(0);
+        if (is_stored || taken.len() as u64 > 2 * MAX_SPOOL_BYTES)
+            && let Some((mut spool, bytes)) = self.open_spool()
+            && let Some(newer) = bytes.strip_prefix(&taken[..])
+        {
+            let _ = spool.set_len(0).and_then(|()| spool.write_all(newer));
         }
     }
 
     /// Oldest first. The same thing may be there several times.
     pub fn events(&self) -> Result<Vec<Event>> {
         // In this order, an event that moves meanwhile is seen twice rather than never.
-        let spooled = parse(&self.spool().and_then(|path| fs::read(path).ok()).unwrap_or_default());
+        let spooled = parse(&self.spooled());
         let stored = self.read(|connection| {
             let sql =
                 "SELECT time, nullif(session, ''), action, path, suffix, hash, lines, landmark FROM activity";
