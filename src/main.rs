@@ -3,7 +3,9 @@
 mod benchmark;
 mod cli;
 mod compat;
+mod hook;
 mod mcp;
+mod setup;
 
 fn main() -> std::process::ExitCode {
     cli::main(compat::as_sectio(std::env::args_os().collect()))

@@ -1,5 +1,6 @@
 //! The command line: parses it, runs one command and prints its reply.
 
+mod completions;
 pub mod output;
 pub mod progress;
 
@@ -38,6 +39,10 @@ pub struct Globals {
 #[derive(Subcommand)]
 enum Program {
     Serve(mcp::Serve),
+    Setup(crate::setup::Setup),
+    /// Answer an agent's hook event, given as JSON on stdin
+    Hook,
+    Completions(completions::Completions),
     Benchmark(Benchmark),
     Compat(crate::compat::Compat),
     #[command(name = "__extract-pdf", hide = true)]
@@ -74,8 +79,14 @@ pub fn command() -> Command {
 
 pub fn main(arguments: Vec<OsString>) -> ExitCode {
     let wants_json = arguments.iter().take_while(|word| *word != "--").any(|word| word == "--json");
+    let is_hook = arguments.get(1).is_some_and(|word| word == "hook");
     let matches = match command().try_get_matches_from(arguments) {
         Ok(matches) => matches,
+        // The usual status of a usage error would block the agent's call.
+        Err(error) if is_hook => {
+            let _ = error.print();
+            return ExitCode::SUCCESS;
+        }
         Err(error) if wants_json && error.use_stderr() => {
             return Output::Json.error(&usage_error(&error), Budget::default());
         }
@@ -97,6 +108,9 @@ fn dispatch(matches: &ArgMatches, globals: &Globals) -> Result<ExitCode> {
     }
     match Program::from_arg_matches(matches).map_err(|error| usage_error(&error))? {
         Program::Serve(serve) => serve.run(globals),
+        Program::Setup(setup) => setup.run(globals),
+        Program::Hook => Ok(crate::hook::run(globals)),
+        Program::Completions(completions) => completions.run(),
         Program::Benchmark(benchmark) => benchmark.run(globals.output(), Dialect::Sectio),
         Program::Compat(compat) => compat.run(globals),
         Program::ExtractPdf => Ok(sectio_engine::pdf::run_child()),

@@ -16,3 +16,5 @@ mod memory_fetch;
 mod memory_run;
 mod pdf;
 mod project;
+mod setup;
+mod setup_hooks;

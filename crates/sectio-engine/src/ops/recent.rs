@@ -54,6 +54,20 @@ pub struct Item {
     pin: Option<Pin>,
 }
 
+impl Item {
+    pub fn row(&self) -> String {
+        let actions: Vec<_> = self.actions.iter().map(|action| action.name()).collect();
+        let mut row = format!("  {}  {} {}", self.reference, actions.join(", "), since::age(self.time));
+        row.extend(self.title.iter().map(|title| format!("  {}", excerpt(title, 0, TITLE_BYTES))));
+        row.extend(self.label.iter().map(|label| format!("  ({label})")));
+        row + match self.state {
+            State::Changed => "  (changed since)\n",
+            State::Gone => "  (gone)\n",
+            State::Unchanged | State::OutsideRoot => "\n",
+        }
+    }
+}
+
 impl Operation for Recent {
     const NAME: &'static str = "recent";
     const DESCRIPTION: &'static str = "What was read, edited, noted, fetched or run, and what changed since. Use to resume work. since: 2h, 3d.";
@@ -88,6 +102,15 @@ impl Operation for Recent {
         let rest = Rest { omitted: Vec::new(), next: next(count).map(Next::Offset) };
         Ok(page.reply(History { items, total, rest }, text))
     }
+}
+
+/// The newest refs to which `action` was done.
+pub fn latest(workspace: &Workspace, action: Action, most: usize) -> Result<Vec<Item>> {
+    let records = workspace.memory().read(documents::records)?.unwrap_or_default();
+    let records = records.iter().map(|record| (record.name.as_str(), record)).collect();
+    let all = gather(workspace, &records, i64::MIN)?;
+    let matching = all.into_iter().filter(|item| item.actions.contains(&action)).take(most);
+    matching.map(|mut item| describe(workspace, &mut item, &records).map(|()| item)).collect()
 }
 
 fn gather(workspace: &Workspace, records: &HashMap<&str, &Record>, from: i64) -> Result<Vec<Item>> {
@@ -165,17 +188,7 @@ fn render(items: &[Item], call: &Call) -> String {
             own if *own == call.session => writeln!(text, "this session"),
             Some(session) => writeln!(text, "session {session}"),
         };
-        for item in items.iter().filter(|item| item.session == first.session) {
-            let actions: Vec<_> = item.actions.iter().map(|action| action.name()).collect();
-            let _ = write!(text, "  {}  {} {}", item.reference, actions.join(", "), since::age(item.time));
-            text.extend(item.title.iter().map(|title| format!("  {}", excerpt(title, 0, TITLE_BYTES))));
-            text.extend(item.label.iter().map(|label| format!("  ({label})")));
-            text.push_str(match item.state {
-                State::Changed => "  (changed since)\n",
-                State::Gone => "  (gone)\n",
-                State::Unchanged | State::OutsideRoot => "\n",
-            });
-        }
+        text.extend(items.iter().filter(|item| item.session == first.session).map(Item::row));
     }
     text
 }
