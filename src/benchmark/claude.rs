@@ -48,8 +48,10 @@ fn call(block: &Value) -> Option<Record> {
 }
 
 fn range(input: &Value) -> String {
-    let first = input["offset"].as_u64().unwrap_or(1).max(1);
-    match input["limit"].as_u64() {
+    // Models send numbers as strings, too.
+    let number = |key: &str| word(&input[key])?.trim().parse().ok().map(|number: f64| number as u64);
+    let first = number("offset").unwrap_or(1).max(1);
+    match number("limit") {
         Some(limit) => format!("{first}-{}", (first - 1).saturating_add(limit)),
         None if first == 1 => "full".into(),
         None => format!("{first}-"),

@@ -141,7 +141,7 @@ fn a_claude_session_is_extracted() {
         ])
     };
     let session = [
-        exchange("Read", json!({"file_path": "/p/a", "offset": 5, "limit": 10}), json!("5\thi")),
+        exchange("Read", json!({"file_path": "/p/a", "offset": "5", "limit": 10.0}), json!("5\thi")),
         exchange("Bash", json!({"command": "rg tea"}), json!("cut HALF")).replace("HALF", r"\ud83e"),
         exchange(
             "mcp__sectio__read",

@@ -65,7 +65,7 @@ impl<'a> Content<'a> {
         let byte = self.lines[next].as_ptr().addr() - book.text.as_ptr().addr() + kept.len();
         let reference = format!("{}@{byte}", book.file);
         format!(
-            "the rest of this line is at the sectio ref {reference}, and the next line at content_offset {}",
+            "`sectio read --raw {reference}` has the rest of this line; the next is at content_offset {}",
             next + 1
         )
     }

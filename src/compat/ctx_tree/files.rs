@@ -21,8 +21,8 @@ use crate::compat::params::Given;
 
 /// Of a larger file only the chunks that were returned become nodes.
 const WHOLE_FILE_BYTES: usize = 1 << 20;
-/// Leaves room under the cap for a path before each line.
-const GREP_TOKENS: usize = 10_000;
+/// With a path before each line, this is about what clients show whole.
+const GREP_TOKENS: usize = 8000;
 
 fn denied(path: &str) -> Error {
     Error::new(Code::Forbidden, format!("Path rejected by denylist: {path}"), "")
@@ -67,7 +67,9 @@ impl CtxTree {
         let file = self.locate(path)?;
         let (bytes, stamp) = self.workspace.read_file(&file)?;
         let source = self.workspace.parse_cached(&file.path, &bytes)?;
-        let (text, shown, mut trailer) = excerpt(&source.path, &source.document.text, given)?;
+        let name =
+            format!("{}{}", if source.document.extract.is_some() { "--raw " } else { "" }, source.path);
+        let (text, shown, mut trailer) = excerpt(&name, &source.document.text, given)?;
         if !source.document.pages.is_empty() {
             trailer["extracted"] = true.into();
         }
@@ -169,7 +171,9 @@ impl CtxTree {
         };
         let uri = format!("tool:Grep#{}", &sha256(format!("{grep:?}"))[..8]);
         let metadata = json!({ "tool": "Grep", "pattern": redact(&grep.pattern), "path": typed });
-        let reply = grep.run(&self.workspace, &Call { budget: Budget::new(GREP_TOKENS)?, ..call.clone() })?;
+        let reply = grep.run(&self.workspace, &Call { budget: Budget::new(GREP_TOKENS)?, ..call.clone() });
+        // The engine's hints name flags that this tool lacks.
+        let reply = reply.map_err(|error| Error { hint: String::new(), ..error })?;
         let (mut matches, mut left) = (reply.data.matches, reply.data.total);
         left = left.saturating_sub(matches.len());
         matches.retain(|found| !self.config.denies(&found.path));
@@ -258,7 +262,8 @@ fn without_line_end(text: &str) -> &str {
 }
 
 /// The lines of `text` that were asked for as far as they fit, which lines those are, and what to say about them.
-fn excerpt<'a>(path: &str, text: &'a str, given: &Given) -> Result<(&'a str, LineRange, Value)> {
+/// `name` is what `sectio read` takes for the same text.
+fn excerpt<'a>(name: &str, text: &'a str, given: &Given) -> Result<(&'a str, LineRange, Value)> {
     let all = Lines::new(text);
     let from_one = |line: &Value| usize::try_from(line.as_u64()?).ok()?.checked_add(1);
     let (first, last) = match given.list("lines") {
@@ -282,7 +287,7 @@ fn excerpt<'a>(path: &str, text: &'a str, given: &Given) -> Result<(&'a str, Lin
     let (next, last) = (shown.last(), lines.last() - 1);
     let mut hints = vec![format!("{} bytes left out", wanted.len() - kept.len())];
     if !without_line_end(&text[end..all.end(next)]).is_empty() {
-        let rest = join_ref(path, &format!("@{end}"));
+        let rest = join_ref(name, &format!("@{end}"));
         hints.push(format!("line {} is cut: raise budget_tokens, or `sectio read {rest}`", next - 1));
     }
     hints.extend((next <= last).then(|| format!("go on with lines [{next},{last}]")));
