@@ -156,7 +156,8 @@ proptest! {
 
     #[test]
     fn a_heading_and_its_text_are_head_and_body(parts in prop::collection::vec((1..4usize, "[a-cé]{1,4}", "([a-c ]{1,9}\n|\n){0,3}\n"), 1..8)) {
-        let heads: [(&str, fn(usize, &str) -> String); 6] = [
+        type Head = fn(usize, &str) -> String;
+        let heads: [(&str, Head); 6] = [
             ("a.md", |level, title| format!("{} {title}\n", "#".repeat(level))),
             ("a.mdx", |level, title| format!("{} {title}\n", "#".repeat(level))),
             ("a.adoc", |level, title| format!("{} {title}\n", "=".repeat(level))),
