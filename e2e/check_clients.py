@@ -1,0 +1,231 @@
+"""Real agent CLIs, configured by `sectio setup` and driven by a scripted model, search, read and edit.
+
+`check_clients.py BINARY [SCENARIO…]`. Each client has an empty home folder, a dummy key and no telemetry, and
+its model and proxy are the mock on loopback. Beyond that it gets only what its user would answer at a prompt:
+trust in the folder and the hooks, and leave to edit.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import inputs
+from scripted_model import Json, Model, scripted
+
+CLAUDE = "@anthropic-ai/claude-code@2.1.358"
+CODEX = "@openai/codex@0.177.3"
+GEMINI = "@google/gemini-cli@0.72.0"
+OPENCODE = "opencode-ai@1.19.5"
+
+NOTE = "Watchers need a debounce"
+ADDED = "The tide table was checked."
+# The tool, its arguments, and the command that must give the same text. The read fills the default budget.
+CALLS: list[tuple[str, Json, list[str]]] = [
+    ("search", {"query": "watch a file for changes"}, ["search", "watch a file for changes"]),
+    ("read", {"refs": ["fs.md:1-3000"]}, ["read", "fs.md:1-3000"]),
+    ("edit", {"ref": "path.md#pathsep", "mode": "append", "text": ADDED}, []),
+]
+CODEX_SETTINGS = """\
+model_provider = "mock"
+check_for_update_on_startup = false
+analytics.enabled = false
+feedback.enabled = false
+otel.metrics_exporter = "none"
+features.plugins = false
+features.apps = false
+
+[model_providers.mock]
+name = "mock"
+base_url = "{url}/v1"
+wire_api = "responses"
+"""
+
+
+class User:
+    """Someone with an empty home folder, sectio on PATH and a project that holds part of the Node.js manual."""
+
+    def __init__(self, binary: Path, work: Path) -> None:
+        self.home, self.root = work / "home", work / "project"
+        for folder in (self.home, self.root, work / "bin"):
+            folder.mkdir()
+        (work / "bin/sectio").symlink_to(binary)
+        self.variables = {"HOME": str(self.home), "PATH": f"{work / 'bin'}{os.pathsep}{inputs.node_path()}"}
+        for page in ("fs.md", "os.md", "path.md"):
+            shutil.copy(inputs.node_manual() / page, self.root)
+        self.run("git", "init", "-q")
+        self.run("sectio", "note", "They fire twice on save.", "--title", NOTE)
+        self.replies = [self.run("sectio", *command) for _, _, command in CALLS if command]
+
+    def run(self, *command: str | Path, **variables: str) -> str:
+        environment = self.variables | variables
+        done = subprocess.run(
+            command,
+            cwd=self.root,
+            env=environment,
+            input="",
+            capture_output=True,
+            text=True,
+            timeout=180,
+            check=False,
+        )
+        assert done.returncode == 0, f"{command}\n{done.stdout}{done.stderr}"
+        return done.stdout
+
+    def write(self, path: str, text: str) -> None:
+        (self.home / path).parent.mkdir(parents=True, exist_ok=True)
+        (self.home / path).write_text(text)
+
+    def set_up(self, model: Model, *arguments: str) -> None:
+        self.tools = json.loads(self.run("sectio", "setup", "--json", *arguments))["tools"]
+        self.variables |= {"HTTP_PROXY": model.url, "HTTPS_PROXY": model.url, "NO_PROXY": "127.0.0.1"}
+
+    def check_calls(self, model: Model) -> None:
+        assert len(model.results) == len(model.calls), model.results
+        for index, reply in enumerate(self.replies):
+            assert reply.strip() in model.results[index], f"{reply}\narrived as\n{model.results[index]}"
+        assert ADDED in model.results[2] and ADDED in (self.root / "path.md").read_text(), model.results[2]
+        assert "Working by section" in json.dumps(model.requests[-1]), "the instructions did not arrive"
+
+    def check_hooks(self, model: Model) -> None:
+        """The last two calls read a large file whole."""
+        assert NOTE in json.dumps(model.requests[0]), "the recap did not arrive"
+        first, second = (model.results[len(model.calls) - back] for back in (2, 1))
+        assert "here is its outline" in first, first
+        assert "here is its outline" not in second and "operating system-related" in second, second
+
+    def check_listed(self, model: Model, prefix: str) -> None:
+        listed = json.dumps(model.requests[-1]["tools"]).count(f'"name": "{prefix}')
+        assert listed == self.tools, f"{listed} of {self.tools} tools reached the model"
+
+
+def calls(prefix: str) -> list[Json]:
+    return [{"name": prefix + tool, "input": arguments} for tool, arguments, _ in CALLS]
+
+
+def claude(user: User, *flags: str) -> None:
+    if "--user" not in flags:
+        user.write(
+            ".claude.json", json.dumps({"projects": {str(user.root): {"hasTrustDialogAccepted": True}}})
+        )
+    whole = {"name": "Read", "input": {"file_path": str(user.root / "os.md")}}
+    with scripted([*calls("mcp__sectio__"), whole, whole]) as model:
+        user.set_up(model, "claude", "--hooks", *flags)
+        switches = [
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+            "DISABLE_TELEMETRY",
+            "DISABLE_ERROR_REPORTING",
+        ]
+        user.variables |= dict.fromkeys([*switches, "DISABLE_AUTOUPDATER"], "1")
+        line = ["-p", "go", "--allowedTools", "mcp__sectio__edit"]
+        user.run(
+            inputs.npm(CLAUDE) / "claude", *line, ANTHROPIC_BASE_URL=model.url, ANTHROPIC_API_KEY="dummy"
+        )
+    user.check_calls(model)
+    user.check_hooks(model)
+
+
+def run_codex(user: User, model: Model, name: str, *flags: str) -> None:
+    trust = f'\n[projects."{user.root}"]\ntrust_level = "trusted"\n' if "--user" not in flags else ""
+    user.write(".codex/config.toml", CODEX_SETTINGS.format(url=model.url) + trust)
+    user.set_up(model, "codex", *flags)
+    answers = [
+        "-c",
+        'mcp_servers.sectio.tools.edit.approval_mode="approve"',
+        "--dangerously-bypass-hook-trust",
+    ]
+    user.run(inputs.npm(CODEX) / "codex", "exec", "--model", name, *answers, "go")
+    user.check_calls(model)
+
+
+def codex(user: User) -> None:
+    def call(name: str, arguments: Json) -> Json:
+        return {"type": "function_call", "name": name, "arguments": json.dumps(arguments)}
+
+    own = [call(tool, arguments) | {"namespace": "mcp__sectio"} for tool, arguments, _ in CALLS]
+    whole = call("exec_command", {"cmd": "cat os.md"})
+    with scripted([*own, whole, whole]) as model:
+        run_codex(user, model, "scripted", "--hooks")
+    user.check_hooks(model)
+
+
+def codex_code_mode(user: User) -> None:
+    """Most of Codex's own models call tools from JavaScript."""
+    scripts = [f"await tools.mcp__sectio__{tool}({json.dumps(arguments)})" for tool, arguments, _ in CALLS]
+    script = [
+        {"type": "custom_tool_call", "name": "exec", "input": f"text(({call}).content[0].text)"}
+        for call in scripts
+    ]
+    with scripted(script) as model:
+        run_codex(user, model, "gpt-6.2-sol", "--user")
+
+
+def gemini(user: User) -> None:
+    settings = {
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        "privacy": {"usageStatisticsEnabled": False},
+        "telemetry": {"enabled": False},
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+    }
+    user.write(".gemini/settings.json", json.dumps(settings))
+    whole = {"name": "read_file", "input": {"file_path": "os.md"}}
+    with scripted([*calls("mcp_sectio_"), whole, whole]) as model:
+        user.set_up(model, "gemini", "--hooks")
+        user.variables |= {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"}
+        line = ["--model", "gemini-2.5-pro", "--approval-mode", "yolo", "--prompt", "go"]
+        user.run(
+            inputs.npm(GEMINI) / "gemini", *line, GOOGLE_GEMINI_BASE_URL=model.url, GEMINI_API_KEY="dummy"
+        )
+    user.check_listed(model, "mcp_sectio_")
+    user.check_calls(model)
+    user.check_hooks(model)
+
+
+def opencode(user: User) -> None:
+    with scripted(calls("sectio_")) as model:
+        options = {"baseURL": f"{model.url}/v1", "apiKey": "dummy"}
+        provider = {"npm": "@ai-sdk/anthropic", "options": options, "models": {"scripted": {}}}
+        settings = {"provider": {"mock": provider}, "enabled_providers": ["mock"], "share": "disabled"}
+        user.write(".config/opencode/opencode.json", json.dumps(settings))
+        user.set_up(model, "opencode")
+        switches = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD"]
+        user.variables |= {f"OPENCODE_DISABLE_{name}": "1" for name in switches} | {"OPENCODE_PURE": "1"}
+        line = ["run", "--model", "mock/scripted", "--title", "check", "go"]
+        user.run(inputs.npm(OPENCODE) / "opencode", *line, npm_config_registry=model.url)
+    user.check_listed(model, "sectio_")
+    user.check_calls(model)
+
+
+SCENARIOS: dict[str, Callable[[User], None]] = {
+    "claude": claude,
+    "claude-user": lambda user: claude(user, "--user"),
+    "codex": codex,
+    "codex-user-code-mode": codex_code_mode,
+    "gemini": gemini,
+    "opencode": opencode,
+}
+
+
+def main(binary: Path, names: list[str]) -> int:
+    failed = 0
+    for name in names or SCENARIOS:
+        started = time.monotonic()
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as work:
+            try:
+                user = User(binary, Path(work).resolve())
+                SCENARIOS[name](user)
+                sizes = " and ".join(str(len(reply.encode())) for reply in user.replies)
+                print(f"{name}: replies of {sizes} bytes arrived whole ({time.monotonic() - started:.0f} s)")
+            except (AssertionError, subprocess.TimeoutExpired) as error:
+                failed += 1
+                print(f"{name}: FAILED: {error}")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]).resolve(), sys.argv[2:]))
