@@ -57,6 +57,32 @@ pub(crate) fn open(real: &Path) -> io::Result<File> {
     options.read(true).open(real)
 }
 
+/// Opens file after file like [`open`], looking each folder's path up only once.
+#[derive(Default)]
+pub(crate) struct Opener {
+    #[cfg(unix)]
+    folder: Option<(String, File)>,
+}
+
+impl Opener {
+    #[cfg(unix)]
+    pub fn open(&mut self, root: &Path, path: &str) -> io::Result<File> {
+        use rustix::fs::{Mode, OFlags};
+        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let held = match self.folder.take().filter(|(held, _)| held == folder) {
+            Some(held) => held,
+            None => (folder.to_owned(), open(&root.join(folder))?),
+        };
+        let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOFOLLOW;
+        Ok(rustix::fs::openat(&self.folder.insert(held).1, name, flags, Mode::empty())?.into())
+    }
+
+    #[cfg(not(unix))]
+    pub fn open(&mut self, root: &Path, path: &str) -> io::Result<File> {
+        open(&root.join(path))
+    }
+}
+
 /// Fills `bytes` with a regular file of at most `limit` bytes. The stamp is from before the read.
 pub fn read_bytes(real: &Path, limit: u64, bytes: &mut Vec<u8>) -> Result<Stamp, Skip> {
     let unreadable = |error: io::Error| Skip::Unreadable(error.to_string());

@@ -16,7 +16,7 @@ pub use filter::{PathFilter, is_under};
 pub use guard::Located;
 pub(crate) use ignore_files::IgnoreCache;
 pub use load::{MAX_FILE_BYTES, read_bytes};
-pub(crate) use load::{SourceCache, open};
+pub(crate) use load::{Opener, SourceCache, open};
 pub(crate) use rules::{Entry, OuterRules, Rules, parent};
 pub use rules::{Skip, fault_warnings};
 pub use stamp::Stamp;

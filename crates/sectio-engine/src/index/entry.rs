@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 use super::changes::Changed;
 use super::passages::{self, Cut, Passage};
 use super::schema::{Field, PASSAGE, SLOT};
-use super::{Record, Role, pointers};
+use super::{Record, Role, links};
 use crate::files::{Skip, content_rule, read_bytes};
 use crate::reply::excerpt;
 use crate::words::{Analyzer, Language, joined, split};
@@ -92,7 +92,7 @@ impl Reader {
             let mut passage = passage(source, &cut, text);
             passage.text = record.keeps_text.then(|| text.to_owned());
             self.terms.clear();
-            let targets = if source.kind == Kind::Code { Vec::new() } else { pointers::targets(text) };
+            let targets = if source.kind == Kind::Code { Vec::new() } else { links::targets(text) };
             let mut start = 0;
             for target in targets.iter().chain([&(text.len()..text.len())]) {
                 record.terms += self.analyzer.push_terms(&text[start..target.start], &mut self.terms) as u32;
@@ -179,7 +179,7 @@ fn passage(source: &Source, cut: &Cut, text: &str) -> Passage {
         self_evident: is_anchored && section.kind != SectionKind::Heading,
         in_test_module: source.kind == Kind::Code
             && titles.first().is_some_and(|top| ["test", "tests"].contains(top)),
-        pointers: pointers::percentage(text, source.kind),
+
         span: cut.span.clone(),
         lines: (lines.first(), lines.last()),
         pages: document.pages_of(&cut.span),

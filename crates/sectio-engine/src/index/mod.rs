@@ -7,9 +7,9 @@
 mod changes;
 mod directory;
 mod entry;
+mod links;
 mod manifest;
 mod passages;
-mod pointers;
 mod prune;
 mod refresh;
 mod role;

@@ -22,8 +22,7 @@ pub struct Passage {
     /// Its ref spells out the trail.
     pub self_evident: bool,
     pub in_test_module: bool,
-    /// The percentage of it that only points elsewhere: links in prose, imports in code.
-    pub pointers: u8,
+
     pub span: Span,
     pub lines: (usize, usize),
     pub pages: Option<(usize, usize)>,

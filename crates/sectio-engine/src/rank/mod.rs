@@ -116,7 +116,7 @@ pub fn relevance(workspace: &Arc<Workspace>, query: &str, texts: &[&str], call: 
     Ok(texts.iter().map(|text| reader.read(text, crate::words::Language::of(text)).coverage()).collect())
 }
 
-pub fn rank(workspace: &Workspace, fresh: &Fresh, request: &Request) -> tantivy::Result<Ranking> {
+fn rank(workspace: &Workspace, fresh: &Fresh, request: &Request) -> tantivy::Result<Ranking> {
     let (snapshot, weights) = (&*fresh.snapshot, request.weights);
     let records = snapshot.records();
     let mut query = Query::new(request.query, &snapshot.languages, weights);
@@ -301,7 +301,7 @@ impl<'a> Ranker<'a> {
         if passage.in_test_module {
             signals.role = signals.role.min(self.scores.role_factor(Role::Test));
         }
-        signals.role *= 1.0 - self.request.weights.pointers * f32::from(passage.pointers) / 100.0;
+
         let reading = self.reader.read(&text, record.language);
         Ok(Some((
             Ranked {

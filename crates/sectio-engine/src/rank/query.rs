@@ -83,7 +83,7 @@ impl Query {
                 for (_, gram) in grams(&fold(word)).take(MOST_WORDS * 2) {
                     let is_single = gram.chars().count() == 1;
                     position += usize::from(is_single);
-                    query.add(gram, Shape::Gram, if is_single { weights.character } else { 1.0 }, position);
+                    query.add(gram, Shape::Gram, 1.0, position);
                 }
                 continue;
             }
@@ -100,7 +100,7 @@ impl Query {
             }
             for part in &parts {
                 position += 1;
-                query.add(part, Shape::Word, if parts.len() > 1 { weights.part } else { 1.0 }, position);
+                query.add(part, Shape::Word, 1.0, position);
                 query.roles.extend(Role::asked_for_by(part));
             }
             if parts.len() > 1 {

@@ -9,9 +9,6 @@ use super::query::{Query, Shape};
 use crate::words::split::{self, Script};
 use crate::words::{Language, fold, grams, joined};
 
-/// About a sentence.
-const CLOSE_WORDS: usize = 20;
-
 struct Occurrence {
     term: usize,
     /// Counts words and characters as [`super::query::Term::position`] does.
@@ -99,8 +96,6 @@ impl Reading<'_> {
     pub fn add_signals(&self, signals: &mut Signals, weights: &Weights) {
         let terms = &self.query.terms;
         let (mut exact, mut adjacent) = (vec![false; terms.len()], vec![false; terms.len()]);
-        let (mut counts, mut first, mut close) = (vec![0_u32; terms.len()], 0, 0.0_f32);
-        let mut covered = 0.0;
         for (index, found) in self.occurrences.iter().enumerate() {
             exact[found.term] |= found.is_exact;
             let before = self.occurrences[..index]
@@ -113,22 +108,13 @@ impl Reading<'_> {
                     (adjacent[found.term], adjacent[other.term]) = (true, true);
                 }
             }
-            covered += if counts[found.term] == 0 { self.shares[found.term] } else { 0.0 };
-            counts[found.term] += 1;
-            while found.position - self.occurrences[first].position > CLOSE_WORDS {
-                let left = self.occurrences[first].term;
-                counts[left] -= 1;
-                covered -= if counts[left] == 0 { self.shares[left] } else { 0.0 };
-                first += 1;
-            }
-            close = close.max(covered);
         }
         let share = |marks: Vec<bool>| {
             self.shares.iter().zip(marks).filter(|(_, mark)| *mark).map(|(share, _)| share).sum::<f32>() + 0.0
         };
         signals.exact = weights.exact * share(exact);
         signals.adjacent = weights.adjacent * share(adjacent);
-        signals.close = weights.close * close;
+
         signals.phrase = if self.phrase.is_some() { weights.phrase } else { 0.0 };
     }
 

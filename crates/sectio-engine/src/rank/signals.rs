@@ -13,7 +13,7 @@ pub struct Signals {
     pub path: f32,
     pub support: f32,
     pub adjacent: f32,
-    pub close: f32,
+
     pub exact: f32,
     pub phrase: f32,
     pub coverage: f32,
@@ -25,7 +25,7 @@ impl Signals {
     /// How well it matches, wherever it comes in the list.
     pub fn strength(&self) -> f32 {
         let own = self.text + self.title + self.trail + self.definition;
-        let live = self.adjacent + self.close + self.exact + self.phrase;
+        let live = self.adjacent + self.exact + self.phrase;
         (own + self.file + self.path + self.support + live) * self.coverage * self.role
     }
 

@@ -22,22 +22,16 @@ pub struct Weights {
     pub plain_symbol: f32,
     /// Query words that follow each other in the passage too.
     pub adjacent: f32,
-    /// The most query words within a sentence's length.
-    pub close: f32,
     /// Query words in the form typed, not just with the same stem.
     pub exact: f32,
     /// The whole query as typed.
     pub phrase: f32,
-    /// How much a term counts, where a word is 1: a part of an identifier, two words run together,
-    /// a lone character of a script without spaces, a guess at a misspelt word.
-    pub part: f32,
+    /// How much these count, where a word of the query is 1: two of its words run together,
+    /// and a guess at a word that no document has.
     pub compound: f32,
-    pub character: f32,
     pub guess: f32,
     /// The share of its score that a test, example, changelog, generated or vendored file loses.
     pub minor: f32,
-    /// The share lost by a passage that is all imports or links.
-    pub pointers: f32,
     pub code: ByKind,
     pub prose: ByKind,
 }
@@ -65,15 +59,15 @@ pub const WEIGHTS: Weights = Weights {
     named_symbol: 0.8,
     plain_symbol: 0.2,
     adjacent: 0.5,
-    close: 0.5,
+
     exact: 0.2,
     phrase: 0.5,
-    part: 0.8,
+
     compound: 0.15,
-    character: 0.6,
+
     guess: 0.7,
     minor: 0.5,
-    pointers: 0.5,
+
     code: ByKind { title: 0.5, file_name: 1.5, support: 0.45, coverage: 0.0, repeat: 1.5 },
     prose: ByKind { title: 0.2, file_name: 0.5, support: 0.0, coverage: 0.6, repeat: 0.15 },
 };

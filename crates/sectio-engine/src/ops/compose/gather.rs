@@ -10,7 +10,7 @@ use crate::rank::{self, Filter, Ranked, WEIGHTS, Within};
 use crate::{Call, Result, Source, Target, Workspace};
 
 /// A hit weaker than this share of the best would be padding.
-const WEAKEST: f32 = 0.5;
+const WEAKEST: f32 = 0.45;
 /// A passage is seldom smaller than this, which bounds how many could fit.
 const SMALL_PASSAGE_TOKENS: usize = 100;
 const MOST_HITS: usize = 128;

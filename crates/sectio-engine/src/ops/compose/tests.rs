@@ -27,8 +27,8 @@ fn neighbours_merge_and_weak_matches_stay_out() {
         Change the oil filter with it.
 
         --
-        boat.md:1-4  1-4  ~8 tok  Boat
-        boat.md:5-8  5-8  ~6 tok  Boat > Engine
+        boat.md:1-4  ~8 tok  Boat
+        boat.md:5-8  ~6 tok  Boat > Engine
         boat.md#sails  17-20  ~7 tok  Boat > Sails
         boat.md#anchor  21-23  ~8 tok  Boat > Anchor
         --

@@ -47,10 +47,17 @@ pub fn lines<'a>(target: &'a Target, pattern: &Pattern) -> Vec<Line<'a>> {
         });
     }
     let seen: Vec<_> = lines.iter().map(|line| line.origin.clone()).collect();
+    let cells: std::collections::HashSet<_> =
+        seen.iter().filter_map(|span| document.section_at(span.start)).collect();
+    let is_html = document.format == sectio_parse::Format::detect("page.html", "");
     pattern.each_line(&document.text[target.span.clone()], |line| {
         let origin = target.span.start + line.start..target.span.start + line.end;
         let before = seen.partition_point(|span| span.start < origin.end);
-        if before == 0 || seen[before - 1].end <= origin.start {
+        let is_seen = before > 0 && seen[before - 1].end > origin.start;
+        // A notebook's output is shown after its code but saved before it, so its lines do not correspond.
+        let is_in_seen_cell =
+            !is_html && document.section_at(origin.start).is_some_and(|cell| cells.contains(&cell));
+        if !is_seen && !is_in_seen_cell {
             lines.push(Line {
                 text: &document.text[origin.clone()],
                 origin,

@@ -2,6 +2,7 @@
 
 mod matches;
 mod pattern;
+mod plain;
 mod tally;
 #[cfg(test)]
 mod tests;

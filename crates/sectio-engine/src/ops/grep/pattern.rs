@@ -34,8 +34,7 @@ impl Pattern {
 
     /// Calls `found` with the span of each matching line, terminator included.
     pub fn each_line(&self, text: &str, found: impl FnMut(Span)) {
-        let mut builder = SearcherBuilder::new();
-        builder.line_number(false).bom_sniffing(false);
+        let mut builder = Self::searcher();
         let _ = if !text.contains('\r') {
             builder.build().search_slice(&self.plain, text.as_bytes(), Spans(found))
         } else if Lines::terminator(text) == b'\r' {
@@ -47,6 +46,22 @@ impl Pattern {
                 Spans(found),
             )
         };
+    }
+
+    /// Like [`Pattern::each_line`] for UTF-8 with line feeds. `searcher` keeps its buffer between files.
+    pub fn each_streamed_line(
+        &self,
+        searcher: &mut Searcher,
+        text: impl std::io::Read,
+        found: impl FnMut(Span),
+    ) -> std::io::Result<()> {
+        searcher.search_reader(&self.plain, text, Spans(found))
+    }
+
+    pub fn searcher() -> SearcherBuilder {
+        let mut builder = SearcherBuilder::new();
+        builder.line_number(false).bom_sniffing(false);
+        builder
     }
 
     /// Where the first match in a line starts.

@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
-use sectio_parse::Format;
+use grep_searcher::Searcher;
+use sectio_parse::{Format, Span};
 
 use super::LINE_BYTES;
 use super::matches;
 use super::pattern::Pattern;
-use crate::files::{Found, MAX_FILE_BYTES, PathFilter, Skip, content_rule, read_bytes};
+use super::plain::Plain;
+use crate::files::{Found, MAX_FILE_BYTES, Opener, PathFilter, Skip, content_rule, read_bytes};
 use crate::{Call, Result, Source, Target, Workspace};
 
+#[derive(Default)]
 pub struct Count {
     pub path: String,
     pub lines: usize,
@@ -57,62 +60,29 @@ impl Tally {
         pattern: &Pattern,
         call: &Call,
     ) -> Result<Self> {
-        type Worker = (Tally, Vec<u8>, Option<Pattern>);
-        let workers =
-            workspace.walk_by_name(folder, |(tally, bytes, own): &mut Worker, found| match found {
+        let workers = workspace.walk_by_name(folder, |worker: &mut Option<Worker>, found| {
+            let worker = worker.get_or_insert_with(|| Worker::new(pattern));
+            match found {
                 Found::File(path, _) if globs.admit(&path) && call.check_cancelled().is_ok() => {
-                    // Threads that share a regex contend for its scratch space.
-                    if let Err(skip) =
-                        tally.add_file(workspace, &path, own.get_or_insert_with(|| pattern.clone()), bytes)
-                    {
-                        tally.skipped.push((path, skip));
+                    if let Err(skip) = worker.add_file(workspace, &path) {
+                        worker.tally.skipped.push((path, skip));
                     }
                 }
                 Found::Skipped(path, skip) if skip.is_fault() && globs.admit(&path) => {
-                    tally.skipped.push((path, skip))
+                    worker.tally.skipped.push((path, skip))
                 }
                 _ => {}
-            })?;
+            }
+        })?;
         call.check_cancelled()?;
         let mut all = Self::default();
-        for (tally, ..) in workers {
+        for Worker { tally, .. } in workers.into_iter().flatten() {
             all.counts.extend(tally.counts);
             all.skipped.extend(tally.skipped);
             all.searched += tally.searched;
         }
         all.counts.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         Ok(all)
-    }
-
-    fn add_file(
-        &mut self,
-        workspace: &Workspace,
-        path: &str,
-        pattern: &Pattern,
-        bytes: &mut Vec<u8>,
-    ) -> Result<(), Skip> {
-        read_bytes(&workspace.root().join(path), MAX_FILE_BYTES, bytes)?;
-        content_rule(path, bytes).map_or(Ok(()), Err)?;
-        if Format::detect(path, "").is_extracted() {
-            let document = workspace.parse(path, bytes).map_err(|error| Skip::Unreadable(error.message))?;
-            self.add(&Target::of_document(Arc::new(Source::of_file(path, document, 0))), pattern);
-            return Ok(());
-        }
-        let mut count = Count { path: String::new(), lines: 0, bytes: 0 };
-        let add = |line: sectio_parse::Span| {
-            count.lines += 1;
-            count.bytes += line.len().min(LINE_BYTES);
-        };
-        // Escapes and NULs can mean ISO-2022-JP and UTF-16, which are valid UTF-8 as well.
-        match str::from_utf8(bytes).ok().filter(|_| memchr::memchr2(0, 0x1b, bytes).is_none()) {
-            Some(text) => pattern.each_line(text.strip_prefix('\u{feff}').unwrap_or(text), add),
-            None => {
-                pattern.each_line(&sectio_parse::decode(path, bytes).map_err(|_| Skip::Binary)?.text, add)
-            }
-        }
-        self.searched += 1;
-        self.counts.extend((count.lines > 0).then(|| Count { path: path.to_owned(), ..count }));
-        Ok(())
     }
 
     pub fn add(&mut self, target: &Target, pattern: &Pattern) {
@@ -124,5 +94,69 @@ impl Tally {
             lines: lines.len(),
             bytes,
         }));
+    }
+}
+
+impl Count {
+    fn add(&mut self, line: Span) {
+        self.lines += 1;
+        self.bytes += line.len().min(LINE_BYTES);
+    }
+}
+
+/// One thread's state. Threads that share a regex contend for its scratch space.
+struct Worker {
+    tally: Tally,
+    pattern: Pattern,
+    searcher: Searcher,
+    opener: Opener,
+    /// The last extension seen, and whether its format is extracted.
+    format: (String, bool),
+}
+
+impl Worker {
+    fn new(pattern: &Pattern) -> Self {
+        let searcher = Pattern::searcher().build();
+        Self {
+            tally: Tally::default(),
+            pattern: pattern.clone(),
+            searcher,
+            opener: Opener::default(),
+            format: Default::default(),
+        }
+    }
+
+    fn add_file(&mut self, workspace: &Workspace, path: &str) -> Result<(), Skip> {
+        let extension = path.rsplit('.').next().unwrap_or(path);
+        if self.format.0 != extension {
+            self.format = (extension.to_owned(), Format::detect(path, "").is_extracted());
+        }
+        let mut count = Count::default();
+        let is_streamed = !self.format.1
+            && self.opener.open(workspace.root(), path).is_ok_and(|file| {
+                self.pattern
+                    .each_streamed_line(&mut self.searcher, Plain::new(path, file), |line| count.add(line))
+                    .is_ok()
+            });
+        if !is_streamed {
+            let mut bytes = Vec::new();
+            read_bytes(&workspace.root().join(path), MAX_FILE_BYTES, &mut bytes)?;
+            content_rule(path, &bytes).map_or(Ok(()), Err)?;
+            if self.format.1 {
+                let document =
+                    workspace.parse(path, &bytes).map_err(|error| Skip::Unreadable(error.message))?;
+                self.tally
+                    .add(&Target::of_document(Arc::new(Source::of_file(path, document, 0))), &self.pattern);
+                return Ok(());
+            }
+            count = Count::default();
+            self.pattern
+                .each_line(&sectio_parse::decode(path, &bytes).map_err(|_| Skip::Binary)?.text, |line| {
+                    count.add(line)
+                });
+        }
+        self.tally.searched += 1;
+        self.tally.counts.extend((count.lines > 0).then(|| Count { path: path.to_owned(), ..count }));
+        Ok(())
     }
 }

@@ -1,0 +1,231 @@
+"""Runs sectio beside its peers and prints medians and ratios. Linux only; it needs apt, cargo and ripgrep.
+
+Usage: benchmark.py [--binary PATH] [manuals] [scaling] [linux]
+"""
+
+import argparse
+import json
+import os
+import random
+import re
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import median, quantiles
+
+import inputs
+from serving import environment
+from stdio_client import Client
+
+PROJECT = Path(__file__).resolve().parent.parent
+OUTLINED_BYTES = 750_000
+IDLE_SECONDS = 5
+
+
+def timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def side_by_side(ours: Callable[[], float], theirs: Callable[[], float], runs: int) -> tuple[float, float]:
+    pairs = [(ours(), theirs()) for _ in range(runs)]
+    return median(pair[0] for pair in pairs), median(pair[1] for pair in pairs)
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds >= 10 else f"{seconds * 1000:.{int(seconds < 0.1)}f} ms"
+
+
+def row(measure: str, ours: str, peer: str, ratio: str, target: str, met: bool) -> None:
+    print(f"| {measure} | {ours} | {peer} | {ratio} | {target} | {'yes' if met else '**no**'} |", flush=True)
+
+
+def faster(measure: str, ours: float, theirs: float, target: float) -> None:
+    ratio = theirs / ours
+    row(measure, duration(ours), duration(theirs), f"{ratio:.1f}x faster", f"{target}x", ratio >= target)
+
+
+def at_most(measure: str, ours: float, theirs: float, target: float) -> None:
+    ratio = ours / theirs
+    row(measure, duration(ours), duration(theirs), f"{ratio:.2f}x its time", f"{target}x", ratio <= target)
+
+
+def under(measure: str, value: float, limit: float, unit: str) -> None:
+    row(measure, f"{value:.0f} {unit}", "", "", f"{limit} {unit}", value <= limit)
+
+
+def measured(command: list[str], **options: object) -> tuple[float, float]:
+    """A command's seconds and peak megabytes. Its output goes to a pipe, as ripgrep cheats on /dev/null."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        launch = partial(subprocess.run, ["/usr/bin/time", "-f", "%M", "-o", report.name, *command], check=True)
+        seconds = timed(partial(launch, stdin=subprocess.DEVNULL, capture_output=True, **options))
+        return seconds, int(report.read()) * 1024 / 1e6
+
+
+def questions(pages: list[Path], pattern: str, count: int) -> list[str]:
+    """Queries of one to eight words, drawn from the corpus's own prose."""
+    chance = random.Random(1)
+    lines = [line for page in pages for line in re.findall(pattern, page.read_text(errors="replace"), re.MULTILINE)]
+    return [" ".join(line.split()[: chance.randint(1, 8)]) for line in chance.sample(lines, count)]
+
+
+class Bench:
+    def __init__(self, binary: Path, scratch: Path) -> None:
+        self.binary, self.scratch = str(binary), scratch
+        self.examples = binary.parent / "examples"
+        self.home = scratch / "home"
+        self.environment = environment(self.home) | {"FASTMCP_CHECK_FOR_UPDATES": "off"}
+
+    def forget(self) -> None:
+        shutil.rmtree(self.home, ignore_errors=True)
+        self.home.mkdir()
+
+    def server(self, root: Path) -> Client:
+        return Client([self.binary, "serve", "--root", str(root)], self.environment)
+
+    def peer(self, root: Path) -> Client:
+        database = self.home / f"{root.name}.sqlite3"
+        return Client([inputs.chapter_mcp(), "--root", str(root), "--db", str(database)], self.environment)
+
+    def cli(self, root: Path, *arguments: str) -> tuple[float, float]:
+        return measured([self.binary, "--root", str(root), *arguments], env=self.environment)
+
+    def first_answer(self, start: Callable[[Path], Client], root: Path, prepare: Callable[[], None]) -> float:
+        prepare()
+        started = time.perf_counter()
+        with start(root) as client:
+            text = client.call("search", query="read a file line by line")
+            assert not text.startswith(("error", "warning: partial")), text
+            return time.perf_counter() - started
+
+    def idle(self, name: str, client: Client, megabytes: int) -> None:
+        before = client.cpu_seconds()
+        time.sleep(IDLE_SECONDS)
+        under(f"Idle server, CPU in {IDLE_SECONDS} s, {name}", (client.cpu_seconds() - before) * 1000, 0, "ms")
+        under(f"Idle server, memory, {name}", client.resident_megabytes(), megabytes, "MB")
+
+    def manuals(self) -> None:
+        node = inputs.node_manual()
+        for name, root, target in [("Node.js manual", node, 10), ("Python library", inputs.python_library(), 4)]:
+            ours, theirs = (partial(self.first_answer, start, root) for start in (self.server, self.peer))
+            cold = side_by_side(partial(ours, self.forget), partial(theirs, self.forget), 5)
+            faster(f"Start to first answer, no index, {name}", *cold, target)
+            self.cli(root, "index")
+            warm = side_by_side(partial(ours, lambda: None), partial(theirs, lambda: None), 5)
+            faster(f"Start to first answer, index present, {name}", *warm, 20)
+
+        self.forget()
+        queries = questions(sorted(node.iterdir()), r"^[A-Z][a-z]+(?: [a-z]+){7}", 300)
+        with self.server(node) as client, self.peer(node) as peer:
+            medians = [median(timed(partial(one.call, "search", query=q)) for q in queries) for one in (client, peer)]
+            faster("Search in a running server, Node.js manual", medians[0], medians[1], 5)
+            self.idle("Node.js manual", client, 80)
+
+        joined = self.scratch / "joined" / "all.md"
+        joined.parent.mkdir()
+        text = "".join(page.read_text() for page in sorted(node.iterdir()))[:OUTLINED_BYTES]
+        with self.server(joined.parent) as client:
+
+            def outline(version: int) -> float:
+                joined.write_text(f"{text}\n{version}\n")
+                return timed(partial(client.call, "outline", ref=joined.name))
+
+            ours_seconds = median(map(outline, range(51)))
+        bare = float(subprocess.check_output([self.examples / "markdown_pass", joined]))
+        at_most("`outline` of 750 kB of Markdown, just changed", ours_seconds, bare, 3)
+
+    def linux(self) -> None:
+        root = inputs.linux_source()
+        self.forget()
+        names = subprocess.check_output(["rg", "--files", "--hidden", root])
+        measured(["rg", "-c", "warm the page cache|include", str(root)])
+        bare = json.loads(subprocess.check_output([self.examples / "parse_only"], input=names))["seconds"]
+        seconds, megabytes = self.cli(root, "index")
+        at_most("Full index, Linux, beside tree-sitter alone", seconds, bare, 2)
+        under("Full index, peak memory", megabytes, 600, "MB")
+        status = json.loads(subprocess.check_output([self.binary, "status", "--json", "--root", root], env=self.environment))
+        text_bytes = sum(os.path.getsize(name) for name in names.splitlines())
+        under("Index size as a share of the text", status["index_bytes"] * 100 / text_bytes, 40, "%")
+
+        def ripgrep(pattern: str) -> float:
+            return measured(["rg", "--hidden", "-n", pattern], cwd=root)[0]
+
+        word = "hrtimer_forward"
+        ours, rg = side_by_side(lambda: self.cli(root, "search", word)[0], partial(ripgrep, word), 7)
+        at_most("One-off CLI search, Linux, beside `rg`", ours, rg, 1)
+        for pattern in [word, "spin_lock_irqsave", r"\bkvm_\w+_init\("]:
+            grep = partial(self.cli, root, "grep", pattern)
+            at_most(f"`grep '{pattern}'`, beside `rg`", *side_by_side(lambda g=grep: g()[0], partial(ripgrep, pattern), 5), 1.3)
+
+        queries = questions(sorted((root / "kernel").rglob("*.c")), r"^ \* ([A-Z][a-z]+(?: \w+){7})", 300)
+        with self.server(root) as client:
+            while client.call("search", query=word).startswith("warning: partial"):
+                pass
+            times = [timed(partial(client.call, "search", query=query)) for query in queries]
+            faster("Search in a running server, 95th percentile, Linux, beside `rg`", quantiles(times, n=20)[-1], rg, 20)
+            saved = root / "kernel" / "just_saved.c"
+
+            def save_and_find(number: int) -> None:
+                saved.write_text(f"int quokka{number}(void) {{ return 0; }}\n")
+                assert client.call("search", query=f"quokka{number}").startswith(f"kernel/{saved.name}")
+
+            try:
+                slowest = max(timed(partial(save_and_find, number)) for number in range(10))
+            finally:
+                saved.unlink()
+            under("One file saved, then found, slowest of 10", slowest * 1000, 1000, "ms")
+            self.idle("Linux", client, 250)
+
+    def scaling(self) -> None:
+        """Each operation on the Node.js manual and on ten copies of it, as a folder or as one file."""
+        pages = sorted(inputs.node_manual().iterdir())
+        results: dict[str, list[tuple[float, float]]] = {}
+        for copies in (1, 10):
+            folder, single = self.scratch / f"folder{copies}", self.scratch / f"single{copies}"
+            for copy in range(copies):
+                shutil.copytree(pages[0].parent, folder / str(copy))
+            single.mkdir()
+            (single / "all.md").write_text("".join(page.read_text() for page in pages) * copies + "\n# Last\n")
+            commands = [
+                (folder, "index", "--rebuild"),
+                (folder, "search", "close a socket"),
+                (folder, "compose", "close a socket"),
+                (folder, "grep", "socket"),
+                (folder, "related", "0/net.md#class-netsocket"),
+                (single, "outline", "all.md"),
+                (single, "read", "all.md#last"),
+                (single, "edit", "all.md#last", "--mode", "append", "--text", "More."),
+                (single, "summarize", "all.md"),
+            ]
+            for root, *command in commands:
+                runs = [self.cli(root, *command) for _ in range(3)]
+                results.setdefault(command[0], []).append((median(r[0] for r in runs), max(r[1] for r in runs)))
+        for name, (small, large) in results.items():
+            shown = [f"{duration(seconds)}, {megabytes:.0f} MB" for seconds, megabytes in (large, small)]
+            growth = large[0] / small[0], large[1] / small[1]
+            ratio = f"{growth[0]:.1f}x, {growth[1]:.1f}x"
+            row(f"`{name}` on ten times the input, beside once", shown[0], shown[1], ratio, "10x", max(growth) <= 10)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=["manuals", "scaling", "linux"])
+    parser.add_argument("--binary", type=Path, help="a release binary, with the examples built beside it")
+    arguments = parser.parse_args()
+    if not arguments.binary:
+        subprocess.run(["cargo", "build", "--release", "--bins", "--examples"], cwd=PROJECT, check=True)
+    binary = arguments.binary or PROJECT / os.environ.get("CARGO_TARGET_DIR", "target") / "release/sectio"
+    print("| Measure | sectio | Peer | Ratio | Target | Met |\n|---|--:|--:|--:|--:|---|")
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(binary.resolve(), Path(scratch))
+        for part in arguments.parts:
+            {"manuals": bench.manuals, "scaling": bench.scaling, "linux": bench.linux}[part]()
+
+
+if __name__ == "__main__":
+    main()

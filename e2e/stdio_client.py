@@ -1,0 +1,56 @@
+"""A bare MCP client on stdio, light enough not to show in timings."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any, Self
+
+
+class ServerGoneError(Exception):
+    pass
+
+
+class Client:
+    def __init__(self, command: list[str], environment: dict[str, str]) -> None:
+        pipe = subprocess.PIPE
+        self.process = subprocess.Popen(command, env=environment, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+        self.last_id = 0
+        hello = {"name": "sectio-e2e", "version": "1"}
+        self.request("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=hello)
+        self.send(method="notifications/initialized")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.kill()
+        self.process.communicate()
+
+    def send(self, **message: Any) -> None:
+        assert self.process.stdin
+        try:
+            os.write(self.process.stdin.fileno(), json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        except BrokenPipeError as error:
+            raise ServerGoneError from error
+
+    def request(self, method: str, **params: Any) -> Any:
+        assert self.process.stdout
+        self.last_id += 1
+        self.send(id=self.last_id, method=method, params=params)
+        for line in self.process.stdout:
+            if line.endswith(b"\n") and (reply := json.loads(line)).get("id") == self.last_id:
+                return reply["result"]
+        raise ServerGoneError
+
+    def call(self, tool: str, **arguments: Any) -> str:
+        """The reply's text. An error's starts with `error`."""
+        return str(self.request("tools/call", name=tool, arguments=arguments)["content"][0]["text"])
+
+    def resident_megabytes(self) -> float:
+        pages = int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1])
+        return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
