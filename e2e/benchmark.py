@@ -62,7 +62,9 @@ def under(measure: str, value: float, limit: float, unit: str) -> None:
 def measured(command: list[str], **options: object) -> tuple[float, float]:
     """A command's seconds and peak megabytes. Its output goes to a pipe, as ripgrep cheats on /dev/null."""
     with tempfile.NamedTemporaryFile("r") as report:
-        launch = partial(subprocess.run, ["/usr/bin/time", "-f", "%M", "-o", report.name, *command], check=True)
+        launch = partial(
+            subprocess.run, ["/usr/bin/time", "-f", "%M", "-o", report.name, *command], check=True
+        )
         seconds = timed(partial(launch, stdin=subprocess.DEVNULL, capture_output=True, **options))
         return seconds, int(report.read()) * 1024 / 1e6
 
@@ -70,7 +72,9 @@ def measured(command: list[str], **options: object) -> tuple[float, float]:
 def questions(pages: list[Path], pattern: str, count: int) -> list[str]:
     """Queries of one to eight words, drawn from the corpus's own prose."""
     chance = random.Random(1)
-    lines = [line for page in pages for line in re.findall(pattern, page.read_text(errors="replace"), re.MULTILINE)]
+    lines = [
+        line for page in pages for line in re.findall(pattern, page.read_text(errors="replace"), re.MULTILINE)
+    ]
     return [" ".join(line.split()[: chance.randint(1, 8)]) for line in chance.sample(lines, count)]
 
 
@@ -106,12 +110,17 @@ class Bench:
     def idle(self, name: str, client: Client, megabytes: int) -> None:
         before = client.cpu_seconds()
         time.sleep(IDLE_SECONDS)
-        under(f"Idle server, CPU in {IDLE_SECONDS} s, {name}", (client.cpu_seconds() - before) * 1000, 0, "ms")
+        under(
+            f"Idle server, CPU in {IDLE_SECONDS} s, {name}", (client.cpu_seconds() - before) * 1000, 0, "ms"
+        )
         under(f"Idle server, memory, {name}", client.resident_megabytes(), megabytes, "MB")
 
     def manuals(self) -> None:
         node = inputs.node_manual()
-        for name, root, target in [("Node.js manual", node, 10), ("Python library", inputs.python_library(), 4)]:
+        for name, root, target in [
+            ("Node.js manual", node, 10),
+            ("Python library", inputs.python_library(), 4),
+        ]:
             ours, theirs = (partial(self.first_answer, start, root) for start in (self.server, self.peer))
             cold = side_by_side(partial(ours, self.forget), partial(theirs, self.forget), 5)
             faster(f"Start to first answer, no index, {name}", *cold, target)
@@ -122,7 +131,9 @@ class Bench:
         self.forget()
         queries = questions(sorted(node.iterdir()), r"^[A-Z][a-z]+(?: [a-z]+){7}", 300)
         with self.server(node) as client, self.peer(node) as peer:
-            medians = [median(timed(partial(one.call, "search", query=q)) for q in queries) for one in (client, peer)]
+            medians = [
+                median(timed(partial(one.call, "search", query=q)) for q in queries) for one in (client, peer)
+            ]
             faster("Search in a running server, Node.js manual", medians[0], medians[1], 5)
             self.idle("Node.js manual", client, 80)
 
@@ -148,7 +159,9 @@ class Bench:
         seconds, megabytes = self.cli(root, "index")
         at_most("Full index, Linux, beside tree-sitter alone", seconds, bare, 2)
         under("Full index, peak memory", megabytes, 600, "MB")
-        status = json.loads(subprocess.check_output([self.binary, "status", "--json", "--root", root], env=self.environment))
+        status = json.loads(
+            subprocess.check_output([self.binary, "status", "--json", "--root", root], env=self.environment)
+        )
         text_bytes = sum(os.path.getsize(name) for name in names.splitlines())
         under("Index size as a share of the text", status["index_bytes"] * 100 / text_bytes, 40, "%")
 
@@ -160,14 +173,23 @@ class Bench:
         at_most("One-off CLI search, Linux, beside `rg`", ours, rg, 1)
         for pattern in [word, "spin_lock_irqsave", r"\bkvm_\w+_init\("]:
             grep = partial(self.cli, root, "grep", pattern)
-            at_most(f"`grep '{pattern}'`, beside `rg`", *side_by_side(lambda g=grep: g()[0], partial(ripgrep, pattern), 5), 1.3)
+            at_most(
+                f"`grep '{pattern}'`, beside `rg`",
+                *side_by_side(lambda g=grep: g()[0], partial(ripgrep, pattern), 5),
+                1.3,
+            )
 
         queries = questions(sorted((root / "kernel").rglob("*.c")), r"^ \* ([A-Z][a-z]+(?: \w+){7})", 300)
         with self.server(root) as client:
             while client.call("search", query=word).startswith("warning: partial"):
                 pass
             times = [timed(partial(client.call, "search", query=query)) for query in queries]
-            faster("Search in a running server, 95th percentile, Linux, beside `rg`", quantiles(times, n=20)[-1], rg, 20)
+            faster(
+                "Search in a running server, 95th percentile, Linux, beside `rg`",
+                quantiles(times, n=20)[-1],
+                rg,
+                20,
+            )
             saved = root / "kernel" / "just_saved.c"
 
             def save_and_find(number: int) -> None:
@@ -190,7 +212,9 @@ class Bench:
             for copy in range(copies):
                 shutil.copytree(pages[0].parent, folder / str(copy))
             single.mkdir()
-            (single / "all.md").write_text("".join(page.read_text() for page in pages) * copies + "\n# Last\n")
+            (single / "all.md").write_text(
+                "".join(page.read_text() for page in pages) * copies + "\n# Last\n"
+            )
             commands = [
                 (folder, "index", "--rebuild"),
                 (folder, "search", "close a socket"),
@@ -204,12 +228,21 @@ class Bench:
             ]
             for root, *command in commands:
                 runs = [self.cli(root, *command) for _ in range(3)]
-                results.setdefault(command[0], []).append((median(r[0] for r in runs), max(r[1] for r in runs)))
+                results.setdefault(command[0], []).append(
+                    (median(r[0] for r in runs), max(r[1] for r in runs))
+                )
         for name, (small, large) in results.items():
             shown = [f"{duration(seconds)}, {megabytes:.0f} MB" for seconds, megabytes in (large, small)]
             growth = large[0] / small[0], large[1] / small[1]
             ratio = f"{growth[0]:.1f}x, {growth[1]:.1f}x"
-            row(f"`{name}` on ten times the input, beside once", shown[0], shown[1], ratio, "10x", max(growth) <= 10)
+            row(
+                f"`{name}` on ten times the input, beside once",
+                shown[0],
+                shown[1],
+                ratio,
+                "10x",
+                max(growth) <= 10,
+            )
 
 
 def main() -> None:

@@ -24,7 +24,6 @@ from mcp.client.stdio import stdio_client
 
 from mcp import ClientSession, StdioServerParameters
 
-ORIGINAL = ["chapter-mcp==0.1.1", "fastmcp==4.2.10"]
 REPOSITORY = "starlette==0.47.3"
 QUERIES = ["middleware", "websocket close", "Templ", "max_age", "lifespan state", "zzzz", "(", "static-files"]
 
@@ -48,14 +47,6 @@ def same(what: str, theirs: object, ours: object, where: object = "") -> None:
         agreed[what] += 1
     else:
         failures.append(f"{what} {where}\n  chapter-mcp: {theirs!r:.600}\n  sectio:      {ours!r:.600}")
-
-
-def original() -> str:
-    def fill(folder: Path) -> None:
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin/pip", "install", "-q", "--no-compile", *ORIGINAL], check=True)
-
-    return str(inputs.cached("chapter-mcp", fill) / "bin/chapter-mcp")
 
 
 def repository() -> Path:
@@ -245,7 +236,10 @@ def compare_benchmarks(commands: list[list[str]], work: Path) -> None:
 
 
 async def main() -> int:
-    commands, root = [[original()], [str(Path(sys.argv[1]).resolve()), "compat", "chapter-mcp"]], repository()
+    commands, root = (
+        [[inputs.chapter_mcp()], [str(Path(sys.argv[1]).resolve()), "compat", "chapter-mcp"]],
+        repository(),
+    )
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         async with serve(commands[0], root, work) as theirs, serve(commands[1], root, work) as ours:

@@ -4,6 +4,7 @@ import gzip
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -87,3 +88,25 @@ def npm(package: str) -> Path:
         subprocess.run(command, env=os.environ | {"PATH": node_path()}, check=True)
 
     return cached(f"npm-{package.lstrip('@').replace('/', '-')}", fill) / "node_modules/.bin"
+
+
+def chapter_mcp() -> str:
+    """The real chapter-mcp's executable."""
+
+    def fill(folder: Path) -> None:
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        packages = ["chapter-mcp==0.1.1", "fastmcp==4.2.10"]
+        subprocess.run([folder / "bin/pip", "install", "-q", "--no-compile", *packages], check=True)
+
+    return str(cached("chapter-mcp", fill) / "bin/chapter-mcp")
+
+
+def linux_source() -> Path:
+    def fill(folder: Path) -> None:
+        archive = debian("linux-source-6.1") / "usr/src/linux-source-6.1.tar.xz"
+        subprocess.run(["tar", "-xf", archive, "--strip-components=1", "-C", folder], check=True)
+        # Debian adds a rule that ignores everything.
+        rules = folder / ".gitignore"
+        rules.write_text(rules.read_text().replace("\n/*\n", "\n"))
+
+    return cached("linux-source", fill)
