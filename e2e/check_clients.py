@@ -174,7 +174,8 @@ def gemini(user: User) -> None:
     }
     user.write(".gemini/settings.json", json.dumps(settings))
     whole = {"name": "read_file", "input": {"file_path": "os.md"}}
-    with scripted([*calls("mcp_sectio_"), whole, whole]) as model:
+    own = [call | {"input": call["input"] | {"wait_for_previous": True}} for call in calls("mcp_sectio_")]
+    with scripted([*own, whole, whole]) as model:
         user.set_up(model, "gemini", "--hooks")
         user.variables |= {"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"}
         line = ["--model", "gemini-2.5-pro", "--approval-mode", "yolo", "--prompt", "go"]

@@ -66,6 +66,8 @@ fn property(arg: &Arg) -> Value {
 /// Sets the call's budget, and names in its warnings the arguments that it ignored.
 pub fn parse(tool: &Tool, mut given: Arguments, call: &mut Call) -> Result<ArgMatches> {
     given.retain(|_, value| !value.is_null());
+    // Gemini CLI adds this to every schema for its own use, and passes it on.
+    given.shift_remove("wait_for_previous");
     if let Some(value) = given.shift_remove(BUDGET) {
         let tokens =
             word(&value).and_then(|word| word.parse().ok()).ok_or_else(|| wrong(BUDGET, "a whole number"))?;

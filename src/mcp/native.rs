@@ -7,10 +7,12 @@ use sectio_engine::{Budget, Call, Effect, Result, Tool, Workspace};
 
 use super::{Arguments, Service, arguments};
 
-const INSTRUCTIONS: &str = "sectio returns only the section you need, so prefer it to opening whole files or \
-    plain grep. Have a question: compose. Looking for a place: search, then read its ref. Large or unknown file: \
-    outline first. A ref is a path plus #section or :lines; a row that starts with # or : goes after the path \
-    above it. Replies fit `budget` tokens (default 2000) and say how to continue when cut.";
+/// Codex may show only the first 250 characters, so they say when to use which tool.
+const INSTRUCTIONS: &str = "Returns only the sections of this project's code, docs and PDFs that you need, \
+    so use it before whole-file reads and shell grep. A question: compose. Finding a place: search, then \
+    read its ref. A long file: outline, then read path#section. A short file that you need whole is as \
+    cheap with your own tools. A ref is a path plus #section or :lines; a row that starts with # or : goes \
+    after the path above it. Replies fit `budget` tokens (default 2000) and say how to continue when cut.";
 
 pub struct Native {
     pub workspace: Arc<Workspace>,

@@ -85,8 +85,10 @@ pub struct Hits {
 
 impl Operation for Search {
     const NAME: &'static str = "search";
-    const DESCRIPTION: &'static str = "Ranked search of docs, code, PDFs and notes by words, question or symbol. Use \
-        it first to find where something is; pass a hit's ref to read. path: folder or glob. since: 2h, 3d.";
+    const DESCRIPTION: &'static str = "Find where something is, in docs, code, PDFs and notes, by words, \
+        question or symbol. Ranked, so use it rather than guessing grep patterns; then read a hit's ref. \
+        path: folder or glob. since: 2h, 3d. exact: as written. titles: headings and definition names \
+        only.";
     const CLI_ONLY: &'static [&'static str] = &["explain"];
 
     type Data = Hits;

@@ -48,8 +48,8 @@ pub struct Skipped {
 
 impl Operation for Status {
     const NAME: &'static str = "status";
-    const DESCRIPTION: &'static str =
-        "Index state and skipped files; with path, why it is or is not searched.";
+    const DESCRIPTION: &'static str = "Use when a search misses a file: with path, why it is or is not \
+        searched. Else index state and skipped files.";
 
     type Data = Report;
 

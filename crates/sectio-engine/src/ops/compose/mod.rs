@@ -35,8 +35,9 @@ pub struct Compose {
 
 impl Operation for Compose {
     const NAME: &'static str = "compose";
-    const DESCRIPTION: &'static str = "Answer a question in one call: the best passages, verbatim, packed into the \
-        budget. Or give ref and depth for sections with what surrounds them. outline: list only.";
+    const DESCRIPTION: &'static str = "Get what answers a question in one call, instead of searching and \
+        opening files: the best passages, verbatim, within budget tokens (2000). Or give ref and depth for \
+        sections with what surrounds them. outline: list only.";
 
     type Data = Parts;
 

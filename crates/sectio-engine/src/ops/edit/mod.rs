@@ -65,9 +65,10 @@ pub struct Edit {
 
 impl Operation for Edit {
     const NAME: &'static str = "edit";
-    const DESCRIPTION: &'static str = "Change a section; undoable. append and replace_body act on its own text, \
-        *_subtree on subsections too; both keep the heading, replace_all does not. replace_text swaps the one \
-        `old`. hash (from read) refuses stale edits; needed for line refs.";
+    const DESCRIPTION: &'static str = "Change or add a section or function without quoting its old text; \
+        undoable. append and replace_body act on its own text, *_subtree on subsections too; both keep the \
+        heading, replace_all does not. replace_text swaps the one `old`. hash (from read) refuses stale \
+        edits; needed for line refs.";
     const EFFECT: Effect = Effect::Edits;
 
     type Data = Edited;

@@ -59,8 +59,9 @@ pub struct Matches {
 
 impl Operation for Grep {
     const NAME: &'static str = "grep";
-    const DESCRIPTION: &'static str =
-        "Every regex or literal match, grouped by the function or section that holds it; reads PDFs too.";
+    const DESCRIPTION: &'static str = "Every regex match, under the ref of the function or section that \
+        holds it, so you read that and not the file. Use for all uses of a name; covers PDFs and notes too. \
+        fixed: literal.";
 
     type Data = Matches;
 

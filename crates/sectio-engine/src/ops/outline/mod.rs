@@ -49,8 +49,9 @@ pub enum Rows {
 
 impl Operation for Outline {
     const NAME: &'static str = "outline";
-    const DESCRIPTION: &'static str = "Map a folder, file or section: headings or definitions with lines and token \
-        sizes. Use before opening a large or unknown file, then read path#section.";
+    const DESCRIPTION: &'static str = "Map a folder (default: all), file or section: headings or \
+        definitions with lines and token sizes. Use instead of opening a long or unknown file, then read \
+        path#section.";
 
     type Data = Map;
 

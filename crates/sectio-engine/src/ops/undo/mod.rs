@@ -46,7 +46,8 @@ pub enum Undone {
 
 impl Operation for Undo {
     const NAME: &'static str = "undo";
-    const DESCRIPTION: &'static str = "Revert a file's last edit, or to before `edit`.";
+    const DESCRIPTION: &'static str = "Revert a file's last sectio edit, or to before `edit`. list: show \
+        backups. force: even if changed since.";
     const EFFECT: Effect = Effect::Edits;
 
     type Data = Undone;
