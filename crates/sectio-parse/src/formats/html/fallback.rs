@@ -22,7 +22,11 @@ pub(super) fn add(page: &Page, rendered: &Rendered, drafts: &mut Vec<Draft>) {
     drafts.sort_by_key(|draft| draft.span.start);
     let mut gaps = Vec::new();
     let mut covered = 0;
-    for span in drafts.iter().map(|draft| draft.span.clone()).chain([page.source.len()..page.source.len()]) {
+    for span in drafts
+        .iter()
+        .map(|draft| draft.span.clone())
+        .chain(std::iter::once(page.source.len()..page.source.len()))
+    {
         gaps.push(page.trimmed(&(covered..span.start.max(covered))));
         covered = covered.max(span.end);
     }
@@ -61,7 +65,7 @@ fn batches(page: &Page, table: &Table, extract: &Extract) -> Vec<Draft> {
     let header_rows = table.header_rows.max(1);
     let mut drafts = Vec::new();
     let mut first = table.header_rows;
-    for row in first..=last {
+    for row in table.header_rows..=last {
         if row == last || shown_size(extract, &span(first, row + 1)) > BATCH_BYTES {
             let title = format!("rows {}-{}", first + 1 - table.header_rows, row + 1 - table.header_rows);
             let header = (first > 0).then(|| span(0, header_rows - 1));
