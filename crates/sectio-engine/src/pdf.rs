@@ -19,7 +19,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use crate::{Code, Error, Result, state};
 
 /// Starts every entry. Raise the number when the same bytes would give another entry.
-const ENTRY_TAG: &str = concat!("sectio pdf 3 ", env!("CARGO_PKG_VERSION"), "\n");
+const ENTRY_TAG: &str = concat!("sectio pdf 4 ", env!("CARGO_PKG_VERSION"), "\n");
 const CPU_SECONDS: u64 = 30;
 const MEMORY_GIB: u64 = 2;
 /// For a child that is starved or stopped, and for systems without a limit on processor time.

@@ -161,10 +161,13 @@ impl File {
 }
 
 /// Unlike the library, tells a salvaged stream from a sound one.
-fn inflate(data: &[u8]) -> Result<Vec<u8>, Vec<u8>> {
-    let mut bytes = Vec::new();
-    if ZlibDecoder::new(data).read_to_end(&mut bytes).is_ok() {
-        return Ok(bytes);
+pub(super) fn inflate(data: &[u8]) -> Result<Vec<u8>, Vec<u8>> {
+    // The library trims line ends from a stream whose length is a reference, even those of its checksum.
+    for trimmed in ["", "\n", "\r", "\r\n", "\n\n", "\n\r", "\r\r"] {
+        let mut bytes = Vec::new();
+        if ZlibDecoder::new(data.chain(trimmed.as_bytes())).read_to_end(&mut bytes).is_ok() {
+            return Ok(bytes);
+        }
     }
     let past_header = data.trim_ascii_start().get(2..).unwrap_or_default();
     Err(BufReader::with_capacity(64, DeflateDecoder::new(past_header))

@@ -360,6 +360,13 @@ fn a_corrupt_stream_is_named() {
 }
 
 #[test]
+fn a_checksum_that_ends_like_a_line_is_not_damage() {
+    // One tab, whose checksum is 00 0a 00 0a, without that last byte.
+    let trimmed = b"\x78\x01\x01\x01\x00\xfe\xff\t\x00\x0a\x00";
+    assert_eq!(super::file::inflate(trimmed), Ok(b"\t".to_vec()));
+}
+
+#[test]
 fn a_file_cut_short_never_passes_for_whole() {
     let whole = manual();
     let end = memchr::memmem::find(&whole, b"startxref").unwrap();
