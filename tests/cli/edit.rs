@@ -153,3 +153,12 @@ fn the_next_search_from_any_process_sees_the_edit() {
     project.run(&["undo", "a.md"]);
     assert_eq!((finds("pacman"), finds("winget")), ([false; 2], [true; 2]));
 }
+
+#[test]
+fn an_edited_note_is_redacted_and_recent() {
+    let project = Project::new(&[]);
+    let note = project.json(&["note", "Staging"])["ref"].as_str().unwrap().to_owned();
+    project.run(&["edit", &note, "--mode", "append", "--text", "API_KEY=q7Zr2Lm9Xv4Tb8Kd1Wn6"]);
+    assert!(project.run(&["read", &note]).stdout.contains("API_KEY=[REDACTED]"));
+    assert!(project.run(&["recent"]).stdout.contains("edited"));
+}
