@@ -30,11 +30,15 @@ pub struct Serve {
     allow_run: bool,
     #[command(flatten)]
     transport: http::Transport,
+    #[command(flatten)]
+    model: sectio_engine::model::Flags,
 }
 
 impl Serve {
     pub fn run(self, globals: &Globals) -> Result<ExitCode> {
-        let workspace = globals.workspace()?;
+        let mut options = globals.options();
+        options.variables.splice(..0, self.model.variables());
+        let workspace = sectio_engine::Workspace::open(options)?;
         let budget = globals.budget(&workspace)?;
         let tools = self.offered(self.allow_run || workspace.user_config().allow_run)?;
         let budget = if budget == Budget::UNLIMITED { Budget::default() } else { budget };

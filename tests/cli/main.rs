@@ -18,3 +18,5 @@ mod pdf;
 mod project;
 mod setup;
 mod setup_hooks;
+mod summarize;
+mod summarize_server;

@@ -23,6 +23,7 @@ pub mod since;
 pub mod source;
 pub mod state;
 pub mod stored;
+pub mod summary;
 #[cfg(test)]
 mod testing;
 mod tls;

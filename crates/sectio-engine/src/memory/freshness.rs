@@ -20,9 +20,10 @@ struct Verdict {
 }
 
 impl Workspace {
-    /// Whether pinned text is unchanged under the same ref. A folder has only to exist.
+    /// Whether pinned text is unchanged under the same ref. A folder pinned without its files has only to exist.
     pub(crate) fn pin_holds(&self, pin: &Pin) -> bool {
         match pin.hash.is_empty() {
+            true if pin.is_files() => self.files_hold(pin),
             true => self.subject_in_place(pin).state == super::State::Unchanged,
             false => self.load_pinned(&pin.path).is_some_and(|source| pin.holds_in(&source)),
         }
@@ -50,7 +51,13 @@ impl Workspace {
         let (mut stale, mut stamps, mut learned) = (HashSet::default(), HashMap::new(), Vec::new());
         for verdict in verdicts.iter().flatten() {
             let pin = &verdict.pin;
-            let stamp = *stamps.entry(&pin.path).or_insert_with(|| self.stamp_of(&pin.path, listed));
+            // A folder seldom returns to what it was, so once changed it is not walked again.
+            let is_lost = pin.is_files() && verdict.seen != 0 && !verdict.holds;
+            let stamp = if is_lost {
+                None
+            } else {
+                *stamps.entry(&pin.path).or_insert_with(|| self.stamp_of(pin, listed))
+            };
             let mut holds = stamp.is_some() && verdict.holds;
             if let Some(stamp) = stamp.filter(|stamp| digest(stamp) != verdict.seen) {
                 let is_settled = !stamp.is_racy(SystemTime::now());
@@ -77,12 +84,15 @@ impl Workspace {
         Ok(stale)
     }
 
-    fn stamp_of(&self, shared: &str, listed: &[StoredEntry]) -> Option<Stamp> {
-        let path = self.memory().own_path(shared)?;
+    fn stamp_of(&self, pin: &Pin, listed: &[StoredEntry]) -> Option<Stamp> {
+        if pin.is_files() {
+            return self.stamp_of_files(pin);
+        }
+        let path = self.memory().own_path(&pin.path)?;
         if stored::is_name(path) {
             return listed.iter().find(|entry| entry.name == path).map(|entry| entry.stamp);
         }
-        self.root().join(path).metadata().ok().map(|metadata| Stamp::of(&metadata))
+        self.locate(path).ok()?.real.metadata().ok().map(|metadata| Stamp::of(&metadata))
     }
 }
 

@@ -6,6 +6,7 @@
 pub mod activity;
 pub mod documents;
 pub mod edges;
+mod folders;
 mod freshness;
 pub mod notes;
 pub mod pages;

@@ -14,6 +14,7 @@ pub mod recent;
 pub mod run;
 pub mod search;
 pub mod status;
+pub mod summarize;
 pub mod undo;
 
 use crate::Tool;
@@ -28,6 +29,7 @@ pub const TOOLS: &[Tool] = &[
     Tool::of::<read::Read>(),
     Tool::of::<edit::Edit>(),
     Tool::of::<undo::Undo>(),
+    Tool::of::<summarize::Summarize>(),
     Tool::of::<status::Status>(),
     Tool::of::<note::Note>(),
     Tool::of::<fetch::Fetch>(),

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::files::{Skip, is_under};
 use crate::index::Fresh;
+use crate::model::{self, Health};
 use crate::reply::counted;
 use crate::{Call, Next, Omitted, Operation, Page, Reply, Rest, Result, Workspace, tokens};
 
@@ -34,6 +35,8 @@ pub struct Report {
     pub index: Option<String>,
     pub index_bytes: u64,
     pub watching: bool,
+    /// Null without a model, and where the workspace as a whole was not asked about.
+    pub model: Option<Health>,
     pub skipped: Vec<Skipped>,
     #[serde(flatten)]
     pub rest: Rest,
@@ -71,7 +74,9 @@ impl Operation for Status {
         skipped.retain(|(name, skip)| {
             name == path || !matches!(skip, Skip::Private(_) | Skip::Vcs | Skip::OwnState)
         });
-        report(workspace, fresh, path, skipped, self.offset, call)
+        let is_overview = path.is_empty() && self.offset == 0;
+        let model = is_overview.then(|| model::health(workspace.user_config())).flatten();
+        report(workspace, fresh, path, skipped, model, self.offset, call)
     }
 }
 
@@ -83,7 +88,7 @@ impl Status {
             .filter(|(_, skip)| skip.is_fault())
             .chain(fresh.faults.clone())
             .collect();
-        report(workspace, fresh, "", faults, 0, call)
+        report(workspace, fresh, "", faults, None, 0, call)
     }
 }
 
@@ -97,6 +102,7 @@ fn report(
     fresh: Fresh,
     path: &str,
     mut skipped: Vec<(String, Skip)>,
+    model: Option<Health>,
     offset: usize,
     call: &Call,
 ) -> Result<Reply<Report>> {
@@ -109,6 +115,7 @@ fn report(
             .map(|folder| folder.display().to_string()),
         index_bytes: workspace.index_bytes(),
         watching: fresh.watched,
+        model,
         ..Report::default()
     };
     for record in
@@ -134,6 +141,9 @@ fn report(
         let state = if fresh.pending > 0 { "building" } else { "current" };
         let watching = if fresh.watched { ", watching for changes" } else { "" };
         let _ = writeln!(head, "index: {state}, {:.1} MB{watching}", report.index_bytes as f64 / 1e6);
+    }
+    if let Some(model) = &report.model {
+        let _ = writeln!(head, "model: {}", call.budget.share(2).clip(&model.to_string(), "…"));
     }
     let mut warnings = fresh.warnings;
     warnings.extend(

@@ -7,6 +7,7 @@ use rusqlite::Connection;
 const MIGRATIONS: &[&[&str]] = &[
     &[
         include_str!("documents.sql"),
+        include_str!("summaries.sql"),
         include_str!("backups.sql"),
     ],
 ];

@@ -9,6 +9,7 @@ use super::fold::{Node, Window, fold};
 use super::{Map, Rows};
 use crate::reply::excerpt;
 use crate::source::show_pages;
+use crate::summary::{Gist, Gists};
 use crate::{Call, Next, Omitted, Page, Reply, Rest, Result, Target, tokens};
 
 const TITLE_BYTES: usize = 100;
@@ -28,9 +29,11 @@ pub struct SectionRow {
     pub start_page: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub end_page: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<Gist>,
 }
 
-pub fn outline(target: &Target, mut window: Window, call: &Call) -> Result<Reply<Map>> {
+pub fn outline(target: &Target, gists: &Gists, mut window: Window, call: &Call) -> Result<Reply<Map>> {
     let (source, document) = (&target.source, &target.source.document);
     let sections = &document.sections;
     let indices: Vec<usize> = match target.section {
@@ -69,6 +72,7 @@ pub fn outline(target: &Target, mut window: Window, call: &Call) -> Result<Reply
     let mut title = format!("{}  {} tok", source.path, tokens::show(total));
     title.extend(document.format.is_extracted().then_some("  (sizes of extracted text)"));
     title.extend(source.label.iter().map(|label| format!("  ({label})")));
+    title.push_str(&gists.remark(&source.path, call));
     title.push_str(if sections.is_empty() { "  (empty)\n" } else { "\n" });
     let row = |position: usize| {
         let (index, section) = (indices[position], &sections[indices[position]]);
@@ -80,7 +84,7 @@ pub fn outline(target: &Target, mut window: Window, call: &Call) -> Result<Reply
         let _ = write!(row, "  {}", tokens::show(subtree[index]));
         row.extend(telling_title(section).map(|title| format!("  {}", excerpt(title, 0, TITLE_BYTES))));
         row.extend(section.is_synthetic().then_some("  (auto)"));
-        row
+        row + &gists.remark(&source.section_ref(index), call)
     };
     let page = Page::new(call, source.warnings());
     let folded = fold(&nodes, &window, &page, &title, row)?;
@@ -99,6 +103,7 @@ pub fn outline(target: &Target, mut window: Window, call: &Call) -> Result<Reply
             synthetic: section.is_synthetic(),
             start_page: pages.map(|pages| pages.0),
             end_page: pages.map(|pages| pages.1),
+            summary: gists.get(&source.section_ref(index)),
         }
     };
     let closed = folded.closed.iter().map(|&position| indices[position]);
@@ -112,6 +117,7 @@ pub fn outline(target: &Target, mut window: Window, call: &Call) -> Result<Reply
     let map = Map {
         reference: target.reference(),
         tokens: total,
+        summary: gists.get(&target.reference()),
         rows: Rows::Sections(folded.shown.iter().map(describe).collect()),
         rest: Rest { omitted: closed.chain(tail).collect(), next: folded.next.map(Next::Offset) },
     };

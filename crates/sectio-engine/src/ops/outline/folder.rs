@@ -6,9 +6,10 @@ use super::fold::{Node, Window, fold};
 use super::{Map, Rows};
 use crate::files::Located;
 use crate::reply::counted;
+use crate::summary::Gist;
 use crate::{Call, Next, Omitted, Page, Reply, Rest, Result, Workspace, tokens};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct EntryRow {
     /// A folder's ends in `/`.
     #[serde(rename = "ref")]
@@ -16,6 +17,8 @@ pub struct EntryRow {
     pub depth: usize,
     pub tokens: usize,
     pub files: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<Gist>,
 }
 
 pub fn outline(workspace: &Workspace, folder: &Located, window: Window, call: &Call) -> Result<Reply<Map>> {
@@ -24,15 +27,17 @@ pub fn outline(workspace: &Workspace, folder: &Located, window: Window, call: &C
     files.sort_unstable();
     let prefix = if folder.path.is_empty() { String::new() } else { format!("{}/", folder.path) };
     let (rows, nodes) = tree(&prefix, &files);
+    let gists = workspace.gists(&prefix);
 
     let total = files.iter().map(|file| file.1).sum();
     let reference = if prefix.is_empty() { "./".to_owned() } else { prefix };
-    let title = format!("{reference}  {}  {} tok\n", counted(files.len(), "file"), tokens::show(total));
+    let gist = gists.remark(&reference, call);
+    let title = format!("{reference}  {}  {} tok{gist}\n", counted(files.len(), "file"), tokens::show(total));
     let row = |index: usize| {
         let path = &rows[index].reference;
         let name = &path
             [path[..path.len() - usize::from(path.ends_with('/'))].rfind('/').map_or(0, |slash| slash + 1)..];
-        format!("{name}  {}", tokens::show(rows[index].tokens))
+        format!("{name}  {}{}", tokens::show(rows[index].tokens), gists.remark(path, call))
     };
     let page = Page::new(call, crate::files::fault_warnings(&listing.skipped));
     let folded = fold(&nodes, &window, &page, &title, row)?;
@@ -46,8 +51,10 @@ pub fn outline(workspace: &Workspace, folder: &Located, window: Window, call: &C
         tokens: rows[next..].iter().filter(|row| !row.reference.ends_with('/')).map(|row| row.tokens).sum(),
     });
     let rest = Rest { omitted: closed.chain(tail).collect(), next: folded.next.map(Next::Offset) };
-    let entries = folded.shown.iter().map(|&index| rows[index].clone()).collect();
-    Ok(page.reply(Map { reference, tokens: total, rows: Rows::Entries(entries), rest }, folded.text))
+    let entry =
+        |&index: &usize| EntryRow { summary: gists.get(&rows[index].reference), ..rows[index].clone() };
+    let (entries, summary) = (folded.shown.iter().map(entry).collect(), gists.get(&reference));
+    Ok(page.reply(Map { reference, tokens: total, summary, rows: Rows::Entries(entries), rest }, folded.text))
 }
 
 /// `files` are sorted by path, which puts all under one folder together.
@@ -59,7 +66,11 @@ fn tree(prefix: &str, files: &[(String, usize)]) -> (Vec<EntryRow>, Vec<Node>) {
         let ends = path[known..].match_indices('/').map(|(at, _)| known + at + 1).chain([path.len()]);
         for end in ends {
             open.push(rows.len());
-            rows.push(EntryRow { reference: path[..end].to_owned(), depth: open.len(), tokens: 0, files: 0 });
+            rows.push(EntryRow {
+                reference: path[..end].to_owned(),
+                depth: open.len(),
+                ..EntryRow::default()
+            });
             nodes.push(Node { depth: open.len(), subtree_end: 0 });
         }
         for &index in &open {

@@ -13,6 +13,7 @@ use serde::Serialize;
 pub use document::SectionRow;
 pub use folder::EntryRow;
 
+use crate::summary::Gist;
 use crate::{Call, Operation, Reply, Resolved, Rest, Result, Workspace};
 
 /// Map a folder, document or section, with sizes in tokens
@@ -34,6 +35,8 @@ pub struct Map {
     #[serde(rename = "ref")]
     pub reference: String,
     pub tokens: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<Gist>,
     #[serde(flatten)]
     pub rows: Rows,
     #[serde(flatten)]
@@ -59,7 +62,9 @@ impl Operation for Outline {
         let window = fold::Window { offset: self.offset, depth: self.depth.filter(|&depth| depth > 0) };
         match workspace.resolve(self.reference.as_deref().unwrap_or_default())? {
             Resolved::Folder(located) => folder::outline(workspace, &located, window, call),
-            Resolved::Text(target) => document::outline(&target, window, call),
+            Resolved::Text(target) => {
+                document::outline(&target, &workspace.gists(&target.source.path), window, call)
+            }
         }
     }
 }
