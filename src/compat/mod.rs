@@ -6,6 +6,7 @@
 mod cap;
 mod chapter_mcp;
 mod ctx_tree;
+mod file_indexer;
 mod ledger;
 mod lineage;
 mod md_scope;
@@ -32,6 +33,7 @@ const ADAPTERS: &[Adapter] = &[
     Adapter { name: "chapter-mcp", main: chapter_mcp::main },
     Adapter { name: "ctx-tree", main: ctx_tree::main },
     Adapter { name: "md-scope", main: md_scope::main },
+    Adapter { name: "file-indexer", main: file_indexer::main },
 ];
 
 /// Stand in for chapter-mcp, ctx-tree, file-indexer or md-scope

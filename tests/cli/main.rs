@@ -6,6 +6,7 @@ mod chapter_mcp;
 mod client;
 mod ctx_tree;
 mod edit;
+mod file_indexer;
 mod http;
 mod http_server;
 mod mcp;
