@@ -1,11 +1,8 @@
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
-use std::sync::{Arc, Mutex};
-
 use expect_test::expect;
 use serde_json::{Value, json};
 
 use crate::project::{Project, Run};
+use crate::summarize_server::{Asked, Said, Server, choice, refusal};
 
 const TEA: &str = "# Tea\nIntro.\n## Brew\nSteep.\n## Store\nDry.\n### Tins\nSeal.\n";
 const INDEX: &str = "kb/.md-scope-index.json";
@@ -66,50 +63,28 @@ impl Kb {
         serde_json::from_slice(&std::fs::read(self.0.root().join(path)).unwrap()).unwrap()
     }
 
-    /// Configures a model that answers with `reply`, and returns the requests that it gets.
-    fn model(&self, reply: fn(&Value) -> (u16, String)) -> Arc<Mutex<Vec<Value>>> {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    /// Starts a model and names it in md-scope.toml.
+    fn model(&self, script: fn(&Asked) -> Said) -> Server {
+        let server = Server::chat(script);
         let config = format!(
-            "api_base = 'http://{}/v1'\napi_key = 'k'\nmodel = 'm'\nsystem_prompt = 'Be {{brief}}.'\n\
+            "api_base = '{}/v1'\napi_key = 'k'\nmodel = 'm'\nsystem_prompt = 'Be {{brief}}.'\n\
              user_prompt = '{{{{{{title}}}}}} {{FILE_PATH}}|{{SECTION_ID_MAP_TEXT}}|{{content}}'\n",
-            listener.local_addr().unwrap()
+            server.url
         );
         self.0.write("md-scope.toml", config);
-        let requests = Arc::<Mutex<Vec<Value>>>::default();
-        let log = Arc::clone(&requests);
-        std::thread::spawn(move || {
-            for stream in listener.incoming() {
-                let mut reader = BufReader::new(stream.unwrap());
-                let lines = reader.by_ref().lines().map(|line| line.unwrap().to_lowercase());
-                let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-                assert!(head[0].starts_with("post /v1/chat/completions "));
-                assert!(head.iter().any(|line| line == "authorization: bearer k"));
-                let length = head.iter().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
-                let request = serde_json::from_reader(reader.by_ref().take(length.parse().unwrap())).unwrap();
-                let (status, content) = reply(&request);
-                log.lock().unwrap().push(request);
-                let body = json!({"choices": [{"message": {"content": content}}]}).to_string();
-                write!(
-                    reader.get_mut(),
-                    "HTTP/1.1 {status} X\r\nContent-Length: {}\r\n\r\n{body}",
-                    body.len()
-                )
-                .unwrap();
-            }
-        });
-        requests
+        server
     }
 }
 
-fn about_each(request: &Value) -> (u16, String) {
-    let ids = request["response_format"]["json_schema"]["schema"]["required"].as_array().unwrap();
+fn about_each(asked: &Asked) -> Said {
+    let ids = asked.body["response_format"]["json_schema"]["schema"]["required"].as_array().unwrap();
     let summary = |id: &str| (id.to_owned(), json!(if id == "brew" { "How to steep." } else { "More." }));
-    (200, Value::Object(ids.iter().filter_map(Value::as_str).map(summary).collect()).to_string())
+    let object = Value::Object(ids.iter().filter_map(Value::as_str).map(summary).collect());
+    choice(json!({"content": object.to_string()}), "stop")
 }
 
-fn prompts(requests: &Mutex<Vec<Value>>) -> Vec<String> {
-    let requests = std::mem::take(&mut *requests.lock().unwrap());
-    requests.iter().map(|request| request["messages"][1]["content"].as_str().unwrap().to_owned()).collect()
+fn prompts(model: &Server) -> Vec<String> {
+    model.take().iter().map(|asked| asked.prompt().to_owned()).collect()
 }
 
 #[test]
@@ -342,20 +317,22 @@ fn an_index_that_md_scope_wrote_keeps_its_ids_and_summaries() {
 
     let file = json!({"path": "tea.md", "sha256": "4381911b272de6102b4e9698d3894f9dc50947b5a62ab9402397d9802a0260a9", "line_count": 8, "sections": sections});
     kb.0.write(LOCK, json!({"version": "1.0", "files": [file]}).to_string());
-    let requests = kb.model(about_each);
+    let model = kb.model(about_each);
     kb.json("update --config md-scope.toml");
     assert_eq!(kb.column("outline", "id"), "tea brew-9f0c store-77 tins");
     assert_eq!(kb.column("outline", "summary"), "- Old. More. More.");
-    assert!(prompts(&requests)[0].contains("|1. id=store-77 => title=Store\n2. id=tins => title=Tins|"));
+    assert!(prompts(&model)[0].contains("|1. id=store-77 => title=Store\n2. id=tins => title=Tins|"));
 }
 
 #[test]
 fn only_what_changed_is_summarized_again() {
     let kb = Kb::new(&[("tea.md", "# Tea\nIntro {title}.\n## Brew\nSteep.\n")]);
-    let requests = kb.model(about_each);
+    let model = kb.model(about_each);
     kb.json("build --config md-scope.toml");
+    let Asked { route, authorization, body } = model.take().remove(0);
+    assert_eq!((&*route, authorization.as_deref()), ("/v1/chat/completions", Some("Bearer k")));
     assert_eq!(
-        requests.lock().unwrap().pop().unwrap(),
+        body,
         json!({"model": "m", "temperature": 0.2, "messages": [
             {"role": "system", "content": "Be {brief}."},
             {"role": "user", "content": "{Tea} tea.md|1. id=brew => title=Brew|# Tea\nIntro {title}.\n\n## Brew\nSteep."},
@@ -365,27 +342,27 @@ fn only_what_changed_is_summarized_again() {
     );
     kb.write("tea.md", TEA);
     kb.json("update --config md-scope.toml --no-include-excluded-ancestors-as-context");
-    assert_eq!(prompts(&requests).len(), 1);
+    assert_eq!(prompts(&model).len(), 1);
     kb.write("tea.md", &TEA.replace("Steep", "Boil"));
     assert_eq!(kb.column("outline", "summary"), "- - More. More.");
     kb.write("tea.md", TEA);
     assert_eq!(kb.column("outline", "summary"), "- How to steep. More. More.");
     kb.write("tea.md", &TEA.replace("Steep", "Boil"));
     kb.json("update --config md-scope.toml");
-    assert_eq!(prompts(&requests), ["{Brew} tea.md|1. id=brew => title=Brew|## Brew\nBoil."]);
+    assert_eq!(prompts(&model), ["{Brew} tea.md|1. id=brew => title=Brew|## Brew\nBoil."]);
     assert_eq!(
         kb.json("build --overwrite --config md-scope.toml --provider none")["provider"],
         "summary-skipped"
     );
-    assert!(prompts(&requests).is_empty());
+    assert!(prompts(&model).is_empty());
 }
 
 #[test]
 fn a_failed_summary_is_null_and_tried_again() {
     let kb = Kb::new(&[("tea.md", TEA)]);
-    let requests = kb.model(|_| (200, r#"{"brew": "Only one."}"#.into()));
+    let model = kb.model(|_| choice(json!({"content": r#"{"brew": "Only one."}"#}), "stop"));
     assert_eq!(kb.json("build --config md-scope.toml")["stats"]["summary_failures"], 3);
-    assert_eq!(prompts(&requests).len(), 3);
+    assert_eq!(prompts(&model).len(), 3);
     assert_eq!(kb.stored(INDEX)["files"][0]["sections"][0]["children"][0]["summary_status"], "error");
     assert!(
         kb.run("update --config md-scope.toml --user-prompt {oops}").stderr.contains("placeholder {oops}")
@@ -401,11 +378,11 @@ fn a_group_too_large_for_the_model_is_split_and_loses_nothing() {
         |name: &str| (0..400).map(|line| format!("{name} line {line} of the text.\n")).collect::<String>();
     let text = format!("# Tea\n## Big\n{}### In\n{}## Next\nShort.\n", lines("own"), lines("inner"));
     let kb = Kb::new(&[("tea.md", &text)]);
-    let requests = kb.model(|request| match request.to_string().len() {
-        ..6000 => about_each(request),
-        _ => (413, String::new()),
+    let model = kb.model(|asked| match asked.prompt().len() {
+        ..6000 => about_each(asked),
+        _ => refusal(413, "too large"),
     });
     assert_eq!(kb.json("build --config md-scope.toml")["stats"]["summary_failures"], 0);
-    let answered: String = prompts(&requests).into_iter().filter(|prompt| prompt.len() < 6000).collect();
+    let answered: String = prompts(&model).into_iter().filter(|prompt| prompt.len() < 6000).collect();
     assert!(text.lines().all(|line| answered.contains(line)));
 }

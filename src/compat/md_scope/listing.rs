@@ -86,7 +86,7 @@ fn render(mut rows: Vec<Row>, heading: &str, style: &Style) -> String {
             }
         }
     }
-    lines.join("\n")
+    lines.join("\n") + if is_text { "" } else { "\n" }
 }
 
 fn json_row((file, section): Row, style: &Style) -> Value {
