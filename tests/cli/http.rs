@@ -90,6 +90,8 @@ fn the_session_used_longest_ago_makes_room() {
     assert!(ping(&sessions[0]).body.contains(r#""result":{}"#));
     open();
     assert_eq!([0, 1, 2].map(|index| ping(&sessions[index]).status), [200, 404, 200]);
+    assert_eq!(server.send("DELETE /mcp", &[&sessions[0]], "").status, 204);
+    assert_eq!(ping(&sessions[0]).status, 404);
 }
 
 #[cfg(unix)]

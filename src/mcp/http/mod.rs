@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
-use axum::http::{StatusCode, header};
+use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get};
 use axum::{Json, Router};
@@ -111,10 +111,14 @@ async fn answer(State(endpoint): State<Endpoint>, request: Request) -> Response 
     head.extensions.insert(Arc::new(turn));
     match timeout(MAX_WAIT, to_bytes(body, MAX_BODY_BYTES)).await {
         Ok(Ok(bytes)) => {
-            let resumed = Sessions::named_in(&head.headers);
-            let response = endpoint.protocol.handle(Request::from_parts(head, Body::from(bytes))).await;
+            let (resumed, closes) = (Sessions::named_in(&head.headers), head.method == Method::DELETE);
+            let mut response = endpoint.protocol.handle(Request::from_parts(head, Body::from(bytes))).await;
             if let Some(id) = Sessions::named_in(response.headers()).or(resumed) {
                 endpoint.sessions.touch(id).await;
+            }
+            // The Python SDK logs a 202 here as a failure.
+            if closes && response.status() == StatusCode::ACCEPTED {
+                *response.status_mut() = StatusCode::NO_CONTENT;
             }
             response.into_response()
         }
