@@ -149,7 +149,11 @@ fn pick<'a>(passage: &'a Passage, owner: &Owner) -> Vec<&'a str> {
             let mut around = between(0, head.start).into_iter().chain(body.first().copied());
             signature.into_iter().chain(around.find_map(opening_comment)).collect()
         }
-        (SectionKind::Key, _) => Vec::from_iter(first_line(&between(head.start, text.len()))),
+        // The key's line is quoted whole, although the values on it may be sections of their own.
+        (SectionKind::Key, _) => {
+            let rest = within(passage, &(head.start..document.shown_span(&section.span).end));
+            Vec::from_iter(rest.and_then(|rest| first_line(&[&text[rest]])))
+        }
         (_, Kind::Code | Kind::Config) => Vec::from_iter(first_line(&all)),
         _ => {
             let size: usize = body.iter().map(|text| tokens::estimate(text)).sum();

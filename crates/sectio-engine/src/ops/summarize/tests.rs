@@ -85,6 +85,12 @@ fn a_tight_budget_lowers_the_coverage_and_names_the_rest() {
 }
 
 #[test]
+fn a_key_is_quoted_with_the_values_on_its_line() {
+    let scratch = Scratch::new(&[("a.toml", "pool = { size = 4, wait = true }\n")]);
+    assert_eq!(scratch.run(of("a.toml"), 0).unwrap().data.quotes[0].text, "pool = { size = 4, wait = true }");
+}
+
+#[test]
 fn any_document_fits_any_budget() {
     let (scratch, mut random) = (Scratch::new(&[]), fastrand::Rng::with_seed(7));
     for _ in 0..25 {
