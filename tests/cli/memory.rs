@@ -267,3 +267,15 @@ fn export_and_import_move_a_project() {
     assert_eq!(new.run(&["memory", "export"]).stdout, export);
     assert!(new.run(&["read", "guide.md#usage"]).stdout.contains(&note));
 }
+
+#[test]
+fn a_models_answers_move_too() {
+    let project = guide();
+    let header = json!({"type": "header", "format": 1, "records": 1});
+    let answer = json!({"type": "answer", "key": "0f".repeat(16), "path": "a.md", "subject": "a.md#b", "text": "B.", "cut_off": false});
+    let export = format!("{header}\n{answer}\n");
+    for _ in 0..2 {
+        Run::of(&mut project.command(&["memory", "import", "-"]), &export);
+        assert_eq!(project.run(&["memory", "export"]).all(), export);
+    }
+}

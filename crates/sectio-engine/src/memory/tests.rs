@@ -196,3 +196,33 @@ fn worktrees_share_memory_and_namesakes_do_not() {
     fs::remove_dir_all(scratch.path("tree")).unwrap();
     assert_eq!((count(&open("a/api")), count(&open("b/api"))), (2, 0));
 }
+
+/// `fixtures/write.sh` writes one for each released schema.
+#[test]
+fn a_database_of_each_released_schema_is_read() {
+    use crate::ops::{read::Read, recent::Recent, undo::Undo};
+    const FIXTURES: [&[u8]; schema::VERSION as usize] = [include_bytes!("fixtures/v1.db")];
+    let tables = |workspace: &Workspace| {
+        let sql = "SELECT group_concat(sql, ';' ORDER BY name) FROM sqlite_schema";
+        workspace.memory().write(|connection| Ok(connection.query_row(sql, [], |row| row.get::<_, String>(0))?)).unwrap()
+    };
+    for fixture in FIXTURES {
+        let scratch = Scratch::new(&[("guide.md", "# Guide\n\n## Install\n\nRun the installer as an ordinary user.\n")]);
+        let file = scratch.workspace.memory().file().unwrap();
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, fixture).unwrap();
+        assert_eq!(tables(&scratch.workspace), tables(&scratch.reopen("new")), "a change to the tables needs a migration");
+
+        assert_eq!(scratch.run(Recent::default(), 0).unwrap().data.total, 4);
+        let read = |name: &str| scratch.text(Read { refs: vec![name.into()], ..Read::default() }, 0);
+        assert!(read("guide.md#install").ends_with("about guide.md#install] Hosts: It needs glibc 2.31.\n"));
+        let mut listed = scratch.workspace.list_stored().unwrap();
+        listed.sort_by_key(|entry| entry.kind);
+        assert_eq!(listed.len(), 4);
+        for (entry, text) in listed.iter().zip(["glibc", "High water", "built", "installer"]) {
+            assert!(read(&entry.name).contains(text), "{}", entry.name);
+        }
+        scratch.run(Undo { path: listed[0].name.clone(), ..Undo::default() }, 0).unwrap();
+        assert!(read(&listed[0].name).contains("2.28"));
+    }
+}

@@ -1,6 +1,6 @@
 //! Reads memory into the lines of an export.
 
-use super::{FORMAT, Line, Link};
+use super::{FORMAT, Line, Link, answers};
 use crate::Result;
 use crate::memory::{Memory, documents, edges};
 
@@ -13,6 +13,7 @@ pub fn lines(memory: &Memory) -> Result<Vec<Line>> {
             let edges = edges.map(|edge| Link { kind: edge.kind, pin: edge.pin }).collect();
             lines.push(Line::Document { record, text, edges });
         }
+        lines.extend(answers::all(connection)?.into_iter().map(Line::Answer));
         Ok(lines)
     })?;
     let mut lines = stored.unwrap_or_default();

@@ -3,7 +3,7 @@
 use rusqlite::Connection;
 use serde::Serialize;
 
-use super::{FORMAT, Line, Link};
+use super::{FORMAT, Line, Link, answers};
 use crate::memory::{Memory, Outcome, Record, activity, documents, edges, pages};
 use crate::redact::Redactor;
 use crate::{Error, Kind, Result, stored};
@@ -40,6 +40,7 @@ pub fn apply(memory: &Memory, text: &str) -> Result<Tally> {
         for line in lines {
             match line {
                 Line::Header { .. } => {}
+                Line::Answer(answer) => answers::add(connection, &answer)?,
                 Line::Activity(event) => events.push(event),
                 Line::Document { record, text, edges } => add(connection, &record, &text, edges, &mut tally)?,
             }

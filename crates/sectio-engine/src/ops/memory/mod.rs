@@ -1,5 +1,6 @@
 //! `memory export` and `memory import`: all that is worth moving, as JSON Lines.
 
+mod answers;
 mod export;
 mod import;
 
@@ -13,6 +14,7 @@ use crate::memory::{EdgeKind, Pin, Record};
 use crate::reply::counted;
 use crate::{Call, Effect, Error, Operation, Page, Reply, Result, Workspace, redact};
 
+pub use answers::Answer;
 pub use import::Tally;
 
 /// The version of the lines, which does not follow that of the tables.
@@ -51,6 +53,7 @@ pub enum Line {
         #[serde(default)]
         edges: Vec<Link>,
     },
+    Answer(Answer),
     Activity(Event),
 }
 
