@@ -1,7 +1,7 @@
 //! `fetch`, against a server of our own on the loopback interface.
 
 use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::process::Command;
 use std::sync::{Arc, Mutex};
 
@@ -33,8 +33,16 @@ impl Site {
         let (answer, requests) = (Arc::clone(&site.answer), Arc::clone(&site.requests));
         std::thread::spawn(move || {
             for mut stream in listener.incoming().flatten() {
-                let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-                let request = lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
+                let receive = |stream: &TcpStream| {
+                    let lines = BufReader::new(stream).lines().map_while(Result::ok);
+                    lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join("\n")
+                };
+                let mut request = receive(&stream);
+                // It is its own proxy.
+                if request.starts_with("CONNECT") {
+                    let _ = stream.write_all(b"HTTP/1.1 200 OK\r\n\r\n");
+                    request += &receive(&stream);
+                }
                 let is_moved = request.starts_with("GET /moved");
                 requests.lock().unwrap().push(request);
                 let answer = answer.lock().unwrap().clone();
@@ -181,6 +189,21 @@ fn a_failure_says_why_and_keeps_the_earlier_copy() {
     }
     assert!(site.text(&["read", "§/page"]).contains("Brest"));
     assert!(site.text(&["fetch", "§/app"]).contains("until its scripts run"));
+}
+
+#[test]
+fn a_proxy_is_used_except_for_its_exceptions() {
+    let site = Site::start();
+    site.serve(HTML, PAGE);
+    for (exceptions, method) in [("other.test", "CONNECT"), ("127.0.0.1", "GET")] {
+        let mut command = site.command(&["fetch", "§/page", "--force"]);
+        let run = Run::of(command.env("http_proxy", &site.address).env("no_proxy", exceptions), "");
+        assert!(
+            run.stdout.contains("Brest") && site.asked().last().unwrap().starts_with(method),
+            "{}",
+            run.all()
+        );
+    }
 }
 
 #[test]

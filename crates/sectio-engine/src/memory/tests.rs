@@ -204,14 +204,24 @@ fn a_database_of_each_released_schema_is_read() {
     const FIXTURES: [&[u8]; schema::VERSION as usize] = [include_bytes!("fixtures/v1.db")];
     let tables = |workspace: &Workspace| {
         let sql = "SELECT group_concat(sql, ';' ORDER BY name) FROM sqlite_schema";
-        workspace.memory().write(|connection| Ok(connection.query_row(sql, [], |row| row.get::<_, String>(0))?)).unwrap()
+        workspace
+            .memory()
+            .write(|connection| Ok(connection.query_row(sql, [], |row| row.get::<_, String>(0))?))
+            .unwrap()
     };
     for fixture in FIXTURES {
-        let scratch = Scratch::new(&[("guide.md", "# Guide\n\n## Install\n\nRun the installer as an ordinary user.\n")]);
+        let scratch = Scratch::new(&[(
+            "guide.md",
+            "# Guide\n\n## Install\n\nRun the installer as an ordinary user.\n",
+        )]);
         let file = scratch.workspace.memory().file().unwrap();
         fs::create_dir_all(file.parent().unwrap()).unwrap();
         fs::write(file, fixture).unwrap();
-        assert_eq!(tables(&scratch.workspace), tables(&scratch.reopen("new")), "a change to the tables needs a migration");
+        assert_eq!(
+            tables(&scratch.workspace),
+            tables(&scratch.reopen("new")),
+            "a change to the tables needs a migration"
+        );
 
         assert_eq!(scratch.run(Recent::default(), 0).unwrap().data.total, 4);
         let read = |name: &str| scratch.text(Read { refs: vec![name.into()], ..Read::default() }, 0);

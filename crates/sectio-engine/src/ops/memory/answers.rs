@@ -17,9 +17,16 @@ pub struct Answer {
 
 /// Oldest first.
 pub fn all(connection: &Connection) -> Outcome<Vec<Answer>> {
-    let mut statement = connection.prepare("SELECT lower(hex(key)), path, subject, text, cut_off FROM answers ORDER BY rowid")?;
+    let mut statement = connection
+        .prepare("SELECT lower(hex(key)), path, subject, text, cut_off FROM answers ORDER BY rowid")?;
     let answers = statement.query_map([], |row| {
-        Ok(Answer { key: row.get(0)?, path: row.get(1)?, subject: row.get(2)?, text: row.get(3)?, cut_off: row.get(4)? })
+        Ok(Answer {
+            key: row.get(0)?,
+            path: row.get(1)?,
+            subject: row.get(2)?,
+            text: row.get(3)?,
+            cut_off: row.get(4)?,
+        })
     })?;
     Ok(answers.collect::<Result<_, _>>()?)
 }
@@ -27,7 +34,8 @@ pub fn all(connection: &Connection) -> Outcome<Vec<Answer>> {
 /// An answer that is here already stays.
 pub fn add(connection: &Connection, answer: &Answer) -> Outcome<()> {
     let Answer { key, path, subject, text, cut_off } = answer;
-    let mut statement = connection.prepare_cached("INSERT OR IGNORE INTO answers VALUES (unhex(?), ?, ?, ?, ?)")?;
+    let mut statement =
+        connection.prepare_cached("INSERT OR IGNORE INTO answers VALUES (unhex(?), ?, ?, ?, ?)")?;
     statement.execute(params![key, path, subject, text, cut_off])?;
     Ok(())
 }
