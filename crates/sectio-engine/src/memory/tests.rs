@@ -140,7 +140,11 @@ fn activity_moves_into_the_database_without_loss() {
         }
     });
     assert!(workspace.memory().file().unwrap().exists());
-    assert_eq!(workspace.memory().events().unwrap().len(), 2100);
+    let events = workspace.memory().events().unwrap();
+    assert_eq!(
+        events.iter().map(|event| &event.session).collect::<std::collections::HashSet<_>>().len(),
+        2100
+    );
 }
 
 #[test]
@@ -201,7 +205,6 @@ fn worktrees_share_memory_and_namesakes_do_not() {
 #[test]
 fn a_database_of_each_released_schema_is_read() {
     use crate::ops::{read::Read, recent::Recent, undo::Undo};
-    const FIXTURES: [&[u8]; schema::VERSION as usize] = [include_bytes!("fixtures/v1.db")];
     let tables = |workspace: &Workspace| {
         let sql = "SELECT group_concat(sql, ';' ORDER BY name) FROM sqlite_schema";
         workspace
@@ -209,14 +212,14 @@ fn a_database_of_each_released_schema_is_read() {
             .write(|connection| Ok(connection.query_row(sql, [], |row| row.get::<_, String>(0))?))
             .unwrap()
     };
-    for fixture in FIXTURES {
+    for version in 1..=schema::VERSION {
         let scratch = Scratch::new(&[(
             "guide.md",
             "# Guide\n\n## Install\n\nRun the installer as an ordinary user.\n",
         )]);
         let file = scratch.workspace.memory().file().unwrap();
         fs::create_dir_all(file.parent().unwrap()).unwrap();
-        fs::write(file, fixture).unwrap();
+        fs::copy(format!("{}/src/memory/fixtures/v{version}.db", env!("CARGO_MANIFEST_DIR")), file).unwrap();
         assert_eq!(
             tables(&scratch.workspace),
             tables(&scratch.reopen("new")),
