@@ -168,16 +168,15 @@ class Bench:
         def ripgrep(pattern: str) -> float:
             return measured(["rg", "--hidden", "-n", pattern], cwd=root)[0]
 
+        def grep(pattern: str) -> float:
+            return self.cli(root, "grep", pattern)[0]
+
         word = "hrtimer_forward"
         ours, rg = side_by_side(lambda: self.cli(root, "search", word)[0], partial(ripgrep, word), 7)
         at_most("One-off CLI search, Linux, beside `rg`", ours, rg, 1)
         for pattern in [word, "spin_lock_irqsave", r"\bkvm_\w+_init\("]:
-            grep = partial(self.cli, root, "grep", pattern)
-            at_most(
-                f"`grep '{pattern}'`, beside `rg`",
-                *side_by_side(lambda g=grep: g()[0], partial(ripgrep, pattern), 5),
-                1.3,
-            )
+            times_taken = side_by_side(partial(grep, pattern), partial(ripgrep, pattern), 5)
+            at_most(f"`grep '{pattern}'`, beside `rg`", *times_taken, 1.3)
 
         queries = questions(sorted((root / "kernel").rglob("*.c")), r"^ \* ([A-Z][a-z]+(?: \w+){7})", 300)
         with self.server(root) as client:
@@ -216,17 +215,17 @@ class Bench:
                 "".join(page.read_text() for page in pages) * copies + "\n# Last\n"
             )
             commands = [
-                (folder, "index", "--rebuild"),
-                (folder, "search", "close a socket"),
-                (folder, "compose", "close a socket"),
-                (folder, "grep", "socket"),
-                (folder, "related", "0/net.md#class-netsocket"),
-                (single, "outline", "all.md"),
-                (single, "read", "all.md#last"),
-                (single, "edit", "all.md#last", "--mode", "append", "--text", "More."),
-                (single, "summarize", "all.md"),
+                (folder, ["index", "--rebuild"]),
+                (folder, ["search", "close a socket"]),
+                (folder, ["compose", "close a socket"]),
+                (folder, ["grep", "socket"]),
+                (folder, ["related", "0/net.md#class-netsocket"]),
+                (single, ["outline", "all.md"]),
+                (single, ["read", "all.md#last"]),
+                (single, ["edit", "all.md#last", "--mode", "append", "--text", "More."]),
+                (single, ["summarize", "all.md"]),
             ]
-            for root, *command in commands:
+            for root, command in commands:
                 runs = [self.cli(root, *command) for _ in range(3)]
                 results.setdefault(command[0], []).append(
                     (median(r[0] for r in runs), max(r[1] for r in runs))

@@ -3,6 +3,8 @@
 mod completions;
 pub mod output;
 pub mod progress;
+#[cfg(test)]
+mod reference;
 
 use std::ffi::OsString;
 use std::io::{IsTerminal, Read};

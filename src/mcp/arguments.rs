@@ -18,7 +18,7 @@ fn offered(tool: &Tool) -> Vec<Arg> {
     tool.command().get_arguments().filter(is_offered).cloned().collect()
 }
 
-fn name(arg: &Arg) -> String {
+pub fn name(arg: &Arg) -> String {
     arg.get_long().unwrap_or(arg.get_id().as_str()).replace('-', "_")
 }
 

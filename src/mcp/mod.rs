@@ -11,6 +11,8 @@ use std::sync::Arc;
 
 use sectio_engine::{Budget, Effect, Error, Result, error, ops};
 
+#[cfg(test)]
+pub use arguments::name as argument_name;
 pub use native::{Native, annotations};
 pub use server::{Arguments, Server, Service};
 

@@ -5,6 +5,8 @@ mod benchmark;
 mod chapter_mcp;
 mod client;
 mod ctx_tree;
+#[cfg(unix)]
+mod docs;
 mod edit;
 mod file_indexer;
 mod http;

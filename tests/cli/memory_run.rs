@@ -72,7 +72,7 @@ fn the_one_failure_of_a_long_log_is_shown() {
         49999: test errors::t49997 ... ok
         50000: test errors::t49998 ... ok
         50001: test errors::t49999 ... ok
-        … all of it is ~461k tok; grep or read run:ID
+        … all of it is ~447k tok; grep or read run:ID
     "#]]
     .assert_eq(&rest.replace(&first[..10], "run:ID"));
     assert_eq!(

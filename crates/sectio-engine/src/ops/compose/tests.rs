@@ -27,10 +27,10 @@ fn neighbours_merge_and_weak_matches_stay_out() {
         Change the oil filter with it.
 
         --
-        boat.md:1-4  ~8 tok  Boat
-        boat.md:5-8  ~6 tok  Boat > Engine
-        boat.md#sails  17-20  ~7 tok  Boat > Sails
-        boat.md#anchor  21-23  ~8 tok  Boat > Anchor
+        boat.md:1-4  ~9 tok  Boat
+        boat.md:5-8  ~8 tok  Boat > Engine
+        boat.md#sails  17-20  ~8 tok  Boat > Sails
+        boat.md#anchor  21-23  ~9 tok  Boat > Anchor
         --
         warning: in no document: `zeppelin`
         nothing matches

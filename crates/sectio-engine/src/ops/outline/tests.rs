@@ -27,18 +27,18 @@ fn a_document_and_a_folder() {
         ("blob.dat", "\0\0\0\u{1}\0\u{2}"),
     ]);
     expect![[r#"
-        docs/guide.md  ~21 tok
+        docs/guide.md  ~22 tok
         :1-1  ~3  Before.  (auto)
-        #guide  3-9  ~18
-         #fsreadpath  5-8  ~9  fs.read(path)
-         #set-up  9-9  ~5
-        ./  4 files  ~28 tok
-        .gitignore  ~3
-        docs-old.md  ~4
-        docs/  ~21
+        #guide  3-9  ~19
+         #fsreadpath  5-8  ~11  fs.read(path)
+         #set-up  9-9  ~4
+        ./  4 files  ~29 tok
+        .gitignore  ~2
+        docs-old.md  ~3
+        docs/  ~24
          deep/  ~3
           a.txt  ~3
-         guide.md  ~18
+         guide.md  ~21
         out/  1 file  ~1 tok
         x.md  ~1
     "#]]

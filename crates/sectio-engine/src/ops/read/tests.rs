@@ -98,9 +98,9 @@ fn a_large_section_gives_its_own_text_and_lists_the_rest() {
 
         Intro.
 
-        … ~272 tok left out; continue: guide.md:5-79 or pick:
-        #install  ~262
-        #usage  ~6
+        … ~291 tok left out; continue: guide.md:5-79 or pick:
+        #install  ~279
+        #usage  ~7
         #usage-1  ~6
     "#]]
     .assert_eq(&Scratch::new(&[("guide.md", &text)]).text(read(&["guide.md#guide"]), 100));

@@ -26,13 +26,13 @@ fn without_a_model_it_quotes() {
     let requests =
         [of("guide.md"), own("guide.md#tea"), of("guide.md:9-10"), of("empty.md"), of("."), own(".")];
     expect![[r#"
-        guide.md  ~46 tok  extractive  coverage 100%
+        guide.md  ~47 tok  extractive  coverage 100%
         #tea  Tea is a drink made from leaves.
         #brew  Steep the leaves for three
         minutes.
         #store  mv tea tin
 
-        guide.md#tea  ~16 tok  extractive  coverage 100%  (own text)
+        guide.md#tea  ~15 tok  extractive  coverage 100%  (own text)
         #tea  Tea is a drink made from leaves.
 
         guide.md:9-10  ~12 tok  extractive  coverage 100%
@@ -41,7 +41,7 @@ fn without_a_model_it_quotes() {
 
         empty.md  ~0 tok  extractive  coverage 100%
 
-        ./  ~72 tok  extractive  coverage 100%
+        ./  ~75 tok  extractive  coverage 100%
         guide.md
         #tea  Tea is a drink made from leaves.
         #brew  Steep the leaves for three
@@ -53,7 +53,7 @@ fn without_a_model_it_quotes() {
           Hands out connections.
         #Pool.get  def get(self, wait=True):
 
-        ./  ~46 tok  extractive  coverage 100%  (own text)
+        ./  ~47 tok  extractive  coverage 100%  (own text)
         guide.md
         #tea  Tea is a drink made from leaves.
         #brew  Steep the leaves for three
@@ -70,14 +70,14 @@ fn a_tight_budget_lowers_the_coverage_and_names_the_rest() {
     let scratch = Scratch::new(&[("a.md", &(1..=20).map(section).collect::<String>())]);
     let reply = scratch.run(of("a.md"), 100).unwrap();
     expect![[r#"
-        a.md  ~1430 tok  extractive  coverage 42%
+        a.md  ~1342 tok  extractive  coverage 41%
         #part-1  These words fill the part.
         #part-16  These words fill the part.
         #part-17  These words fill the part.
         #part-18  These words fill the part.
         #part-19  These words fill the part.
         #part-20  These words fill the part.
-        … not covered (budget): #part-15 ~100, 13 more ~729
+        … not covered (budget): #part-15 ~93, 13 more ~689
     "#]]
     .assert_eq(&reply.text);
     assert!(reply.data.capped);
