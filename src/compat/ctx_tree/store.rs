@@ -7,7 +7,8 @@ use sectio_engine::memory::Outcome;
 use sectio_engine::{Result, Workspace, since};
 use sectio_parse::LineRange;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
+
+pub use crate::compat::lineage::sha256;
 
 use crate::compat::cap;
 
@@ -46,10 +47,6 @@ pub struct Node {
 pub struct Edge {
     pub ends: [String; 2],
     pub kind: String,
-}
-
-pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 impl Node {
