@@ -7,6 +7,7 @@ mod call;
 pub mod config;
 pub mod error;
 pub mod files;
+pub mod graph;
 pub mod index;
 pub mod memory;
 pub mod model;

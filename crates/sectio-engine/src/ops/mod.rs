@@ -11,6 +11,7 @@ pub mod note;
 pub mod outline;
 pub mod read;
 pub mod recent;
+pub mod related;
 pub mod run;
 pub mod search;
 pub mod status;
@@ -34,6 +35,7 @@ pub const TOOLS: &[Tool] = &[
     Tool::of::<note::Note>(),
     Tool::of::<fetch::Fetch>(),
     Tool::of::<run::Run>(),
+    Tool::of::<related::Related>(),
     Tool::of::<recent::Recent>(),
 ];
 
