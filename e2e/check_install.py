@@ -67,8 +67,19 @@ def preserved(binary: Path, work: Path) -> Iterator[None]:
         shutil.copy2(copy, binary)
 
 
-def build(*command: str | Path, target: Path) -> None:
-    """Stops at once if a dependency is compiled again, which would take many minutes."""
+@contextmanager
+def tidied(target: Path) -> Iterator[None]:
+    """Removes the artifacts that a build adds, which cargo would else reuse for another commit."""
+    before = set(target.glob("*/*/*sectio*"))
+    try:
+        yield
+    finally:
+        for added in set(target.glob("*/*/*sectio*")) - before:
+            shutil.rmtree(added) if added.is_dir() else added.unlink()
+
+
+def build(*command: str | Path, target: Path) -> set[str]:
+    """The crates compiled. It stops at once if a dependency is compiled again, which would take many minutes."""
     environment = os.environ | {"CARGO_TARGET_DIR": str(target), "CARGO_TERM_COLOR": "never"}
     with subprocess.Popen(
         command, cwd=CHECKOUT, env=environment, stderr=subprocess.PIPE, text=True, start_new_session=True
@@ -83,6 +94,7 @@ def build(*command: str | Path, target: Path) -> None:
                 raise AssertionError(f"{command} does not reuse {target}\n{log}")
     assert builder.returncode == 0, f"{command}\n{log}"
     print(f"  compiled: {', '.join(compiled) or 'nothing'}")
+    return set(compiled)
 
 
 def check_wheel(work: Path, target: Path, profile: str) -> None:
@@ -102,14 +114,19 @@ def check_wheel(work: Path, target: Path, profile: str) -> None:
 
 
 def check_cargo(work: Path, target: Path, profile: str) -> None:
-    # To cargo a git URL holds other crates than the checkout. Optimizing them again would prove nothing.
-    unoptimized = [f"--config=profile.{profile}.package.{crate}.opt-level=0" for crate in CRATES]
-    sources = {"path": [str(CHECKOUT)], "git": [CHECKOUT.as_uri(), "sectio", *unoptimized]}
-    for kind, source in sources.items():
-        with step(f"cargo install --{kind}"):
-            line = ["cargo", "install", "--locked", "--profile", profile, f"--{kind}", *source]
-            build(*line, "--root", work / kind, target=target)
-            main_job.run([str(work / kind / "bin/sectio")], {})
+    install = ["cargo", "install", "--locked", "--profile", profile]
+    with step("cargo install --path"):
+        build(*install, "--path", CHECKOUT, "--root", work / "path", target=target)
+        main_job.run([str(work / "path/bin/sectio")], {})
+    # Cargo would take the checkout's artifacts for those of the commit. Settings of their own make it
+    # compile the commit, and quickly.
+    settings = ["opt-level=0", "codegen-units=255"]
+    apart = [f"--config=profile.{profile}.package.{crate}.{one}" for crate in CRATES for one in settings]
+    with step("cargo install --git"), tidied(target):
+        line = [*install, *apart, "--git", CHECKOUT.as_uri(), "sectio"]
+        compiled = build(*line, "--root", work / "git", target=target)
+        assert compiled == set(CRATES), f"the commit was not compiled, only {compiled}"
+        main_job.run([str(work / "git/bin/sectio")], {})
 
 
 def check_shell_files(binary: Path, work: Path) -> None:

@@ -6,7 +6,7 @@ use std::ops::Range;
 pub type Outcome<T> = Result<T, String>;
 
 pub fn newline(text: &str) -> &'static str {
-    if text[..end_of(text, 0)].ends_with("\r\n") { "\r\n" } else { "\n" }
+    if text[..end_of(text, 0)].trim_end_matches('\n').ends_with('\r') { "\r\n" } else { "\n" }
 }
 
 /// The start of the line around `at`.

@@ -217,6 +217,7 @@ fn twice_is_once_and_removing_gives_back_every_byte() {
         (None, None, None),
         (Some(""), Some(""), Some("")),
         (Some("{}"), Some("model = 'x'"), Some("# Rules")),
+        (Some("{\"a\": 1}"), Some("\n"), Some("# Rules\r\rBe kind.\r")),
         (Some("// none yet\n{\n}\n"), Some("[mcp_servers]\n\n\n"), Some("\n")),
         (
             Some(
