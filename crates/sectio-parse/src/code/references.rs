@@ -1,5 +1,7 @@
 //! Lists what a file imports and calls, by name alone.
 
+use tree_sitter::Node;
+
 use super::MAX_REPARSES;
 use super::language::Members;
 use super::name::unquoted;
@@ -45,7 +47,7 @@ pub fn references(document: &Document) -> References {
 
 fn collect(unit: &Unit, reparses: usize, found: &mut References) {
     let Unit { language, text, offset, tree } = unit;
-    let mut defined = None;
+    let (mut defined, mut attribute_end) = (None, 0);
     for node in descendants(tree.root_node(), |_| true).filter(|node| node.is_named()) {
         let kind = node.kind();
         let targets = |table: &'static [(&str, &str)]| {
@@ -65,6 +67,12 @@ fn collect(unit: &Unit, reparses: usize, found: &mut References) {
             defined = fitting.find_map(|rule| first(node, rule.name, text)).or(defined);
         }
         let callees = targets(language.calls).filter(|&callee| defined != Some(callee));
+        if kind == "attribute" {
+            attribute_end = node.end_byte();
+        }
+        let in_macro =
+            (kind == "token_tree" && node.start_byte() >= attribute_end).then(|| called_tokens(node));
+        let callees = callees.chain(in_macro.into_iter().flatten());
         let calls = callees.filter_map(|callee| call(text.get(..callee.end_byte())?));
         found.calls.extend(calls.map(|call| Call { offset: offset + call.offset, ..call }));
 
@@ -78,6 +86,16 @@ fn collect(unit: &Unit, reparses: usize, found: &mut References) {
             collect(&inner, reparses + 1, found);
         }
     }
+}
+
+/// Rust leaves a macro's arguments unparsed, so there a call is a name before `(` or `!`.
+fn called_tokens(tokens: Node) -> Vec<Node> {
+    let all: Vec<_> = tokens.children(&mut tokens.walk()).collect();
+    let opens = |next: &Node| next.kind() == "!" || next.child(0).is_some_and(|first| first.kind() == "(");
+    let calls = all.windows(3).filter(|run| {
+        run[1].kind() == "identifier" && opens(&run[2]) && !matches!(run[0].kind(), "fn" | "struct")
+    });
+    calls.map(|run| run[1]).collect()
 }
 
 /// The call whose callee ends this text.

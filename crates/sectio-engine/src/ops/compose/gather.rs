@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use sectio_parse::Span;
+use foldhash::HashSet;
+use sectio_parse::{SectionKind, Span};
 
 use super::Compose;
+use crate::graph::{Edge, Graph, Node, Route};
 use crate::index::Record;
 use crate::rank::{self, Filter, Ranked, WEIGHTS, Within};
-use crate::{Call, Result, Source, Target, Workspace};
+use crate::{Call, Kind, Picked, Result, Source, Target, Workspace};
 
 /// A hit weaker than this share of the best would be padding.
 const WEAKEST: f32 = 0.45;
@@ -47,7 +49,9 @@ pub fn candidates(
     let asked =
         request.refs.iter().map(|reference| workspace.resolve_text(reference)).collect::<Result<Vec<_>>>()?;
     let mut warnings: Vec<_> = asked.iter().flat_map(|target| target.source.warnings()).collect();
-    let mut near = widen(&asked, request.depth);
+    let mut graph = Graph::new(workspace, call);
+    let mut near = widen(&mut graph, &asked, request.depth)?;
+    warnings.extend(graph.into_warnings());
     near.retain(|target| {
         filter.admits(&Record {
             path: target.source.path.clone(),
@@ -84,46 +88,48 @@ pub fn candidates(
     Ok((all, warnings))
 }
 
-/// What lies within `depth` steps of the targets, nearest first. A section stands for its opening text.
-fn widen(asked: &[Target], depth: usize) -> Vec<Target> {
-    let mut reached = asked.to_vec();
-    let mut frontier = 0..reached.len();
-    for _ in 0..depth.min(MOST_NEIGHBOURS) {
-        for index in frontier.clone() {
-            for next in neighbours(&reached[index].clone()) {
-                let is_new =
-                    reached.iter().all(|seen| seen.span != next.span || seen.source.path != next.source.path);
-                if is_new && reached.len() < asked.len() + MOST_NEIGHBOURS {
-                    reached.push(next);
-                }
-            }
-        }
-        frontier = frontier.end..reached.len();
-    }
-    let opening = |target: Target| {
-        let document = &target.source.document;
-        match target.section.and_then(|index| document.children(Some(index)).next()) {
-            Some(child) => Target::of_span(
-                Arc::clone(&target.source),
-                target.span.start..document.sections[child].span.start,
-            ),
-            None => target,
-        }
+/// The text within `depth` edges of the targets: the nearest first, and siblings from the closest out.
+fn widen(graph: &mut Graph, asked: &[Target], depth: usize) -> Result<Vec<Target>> {
+    // Files that only share a folder or a session say nothing about each other.
+    let enters =
+        |edge, node: &Node| matches!((edge, node), (_, Node::Text(_)) | (Edge::Import, Node::Unread(_)));
+    let starts: Vec<_> = asked.iter().cloned().map(Node::Text).collect();
+    let mut steps = graph.walk(&starts, &Route { edges: Edge::all(), depth, enters })?;
+    let gap = |to: &Target| {
+        let beside = asked.iter().filter(|target| target.source.path == to.source.path);
+        beside.filter_map(|target| Some(target.section?.abs_diff(to.section?))).min().or(Some(usize::MAX))
     };
-    reached.split_off(asked.len()).into_iter().map(opening).filter(|target| !target.span.is_empty()).collect()
+    steps.sort_by_cached_key(|step| match &step.to.node {
+        Node::Text(to) if step.edge == Edge::Sibling => (step.depth, gap(to)),
+        _ => (step.depth, None),
+    });
+    let texts = steps.into_iter().filter_map(|step| match graph.open(step.to.node) {
+        Node::Text(target) => Some(opening(target)),
+        _ => None,
+    });
+    let place = |target: &Target| (target.source.path.clone(), target.span.clone());
+    let mut seen: HashSet<_> = asked.iter().map(place).collect();
+    Ok(texts
+        .filter(|target| !target.span.is_empty() && seen.insert(place(target)))
+        .take(MOST_NEIGHBOURS)
+        .collect())
 }
 
-/// The parent, the children, and the siblings from the closest out.
-fn neighbours(target: &Target) -> Vec<Target> {
-    let document = &target.source.document;
-    let Some(index) = target.section.or_else(|| document.section_at(target.span.start)) else {
-        return Vec::new();
+/// What stands for a section or a file: its text up to the first subsection.
+fn opening(target: Target) -> Target {
+    let (source, document) = (Arc::clone(&target.source), &target.source.document);
+    let is_file = target.picked == Picked::Document && !matches!(source.kind, Kind::Note | Kind::Summary);
+    let first = || {
+        let heading = document.sections.iter().position(|section| section.kind == SectionKind::Heading);
+        heading.or(document.children(None).next()).filter(|_| is_file)
     };
-    let parent = document.sections[index].parent;
-    let mut siblings: Vec<_> = document.children(parent).collect();
-    siblings.sort_by_key(|sibling| sibling.abs_diff(index));
-    let all = parent.into_iter().chain(document.children(Some(index))).chain(siblings).take(MOST_NEIGHBOURS);
-    all.map(|index| Target::of_section(Arc::clone(&target.source), index)).collect()
+    let Some(index) = target.section.or_else(first) else { return target };
+    match document.children(Some(index)).next() {
+        Some(child) => {
+            Target::of_span(source, document.sections[index].span.start..document.sections[child].span.start)
+        }
+        None => Target::of_section(source, index),
+    }
 }
 
 impl Candidate {

@@ -1,7 +1,9 @@
 use expect_test::{Expect, expect};
 
 use super::*;
+use crate::ops::compose::Compose;
 use crate::ops::note::Note;
+use crate::ops::summarize::Summarize;
 use crate::testing::{Scratch, random_document};
 
 const BOAT: &str = "# Boat\n\nSee [oil](#oil).\n\n## Engine\n\nDiesel; see [tools][t].\n\n### Oil\n\nYearly.\n\n\
@@ -34,35 +36,35 @@ fn a_section_has_its_family_and_its_links_both_ways() {
         &scratch,
         request("docs/boat.md#engine", &[]),
         expect![[r#"
-        parent
-          docs/boat.md#boat  ~39 tok
-          docs/boat.md  ~39 tok
-          docs/  ~41 tok
-          ./  ~67 tok
-        link
-          tools.md#spanner  ~14 tok
-        backlink
-          docs/boat.md#boat  ~39 tok  line 3
-          tools.md#spanner  ~14 tok  line 5
-          tools.md#rag  ~8 tok  line 9
-        child
-          docs/boat.md#oil  ~6 tok
-        sibling
-          docs/boat.md#sails  ~15 tok
-    "#]],
+            parent
+              docs/boat.md#boat  ~47 tok
+              docs/boat.md  ~47 tok
+              docs/  ~49 tok
+              ./  ~77 tok
+            link
+              tools.md#spanner  ~17 tok
+            backlink
+              docs/boat.md#boat  ~47 tok  line 3
+              tools.md#spanner  ~17 tok  line 5
+              tools.md#rag  ~7 tok  line 9
+            child
+              docs/boat.md#oil  ~8 tok
+            sibling
+              docs/boat.md#sails  ~17 tok
+        "#]],
     );
     check(
         &scratch,
         Related { depth: Some(3), ..request("tools.md#rag", &[Edge::Link, Edge::Backlink]) },
         expect![[r#"
             link
-              docs/boat.md#oil  ~6 tok
+              docs/boat.md#oil  ~8 tok
             backlink of docs/boat.md#oil
-              docs/boat.md#boat  ~39 tok  line 3
+              docs/boat.md#boat  ~47 tok  line 3
             link of docs/boat.md#boat
-              tools.md#spanner  ~14 tok
+              tools.md#spanner  ~17 tok
             backlink of docs/boat.md#boat
-              tools.md#spanner  ~14 tok  line 5
+              tools.md#spanner  ~17 tok  line 5
         "#]],
     );
     check(
@@ -175,10 +177,10 @@ fn what_stands_before_a_name_rules_definitions_out() {
         &scratch,
         request("slot.rs#dial", &[Edge::Caller]),
         expect![[r#"
-        caller (approximate)
-          slot.rs#Slot.reset  ~13 tok  line 4
-          main.rs#c  ~16 tok  line 3
-    "#]],
+            caller (approximate)
+              slot.rs#Slot.reset  ~14 tok  line 4
+              main.rs#c  ~15 tok  line 3
+        "#]],
     );
 }
 
@@ -224,12 +226,12 @@ fn a_note_has_its_subject_and_its_session() {
     let text = shown.map(|request| scratch.text(request, 0)).join("--\n");
     expect![[r#"
         note
-          note:oil  ~8 tok  Use 15W-40.  (about docs/boat.md#oil, changed since)
+          note:oil  ~9 tok  Use 15W-40.  (about docs/boat.md#oil, changed since)
         --
         parent
-          session:cli  ~11 tok
+          session:cli  ~12 tok
         note
-          docs/boat.md#oil  ~6 tok  (its subject, changed since)
+          docs/boat.md#oil  ~8 tok  (its subject, changed since)
         sibling
           note:folder  ~3 tok  Old.  (about docs/)
         --
@@ -248,13 +250,13 @@ fn too_much_work_stops_and_says_so() {
         &scratch,
         request("a/a.py#dial", &[Edge::Caller]),
         expect![[r#"
-        warning: stopped early: looked for callers in the nearest 4 of 6 files; use grep
-        caller (approximate)
-          a/b.py#near  ~6 tok  line 1
-          far/0.py#far  ~6 tok  line 1
-          far/1.py#far  ~6 tok  line 1
-          far/2.py#far  ~6 tok  line 1
-    "#]],
+            warning: stopped early: looked for callers in the nearest 4 of 6 files; use grep
+            caller (approximate)
+              a/b.py#near  ~5 tok  line 1
+              far/0.py#far  ~5 tok  line 1
+              far/1.py#far  ~5 tok  line 1
+              far/2.py#far  ~5 tok  line 1
+        "#]],
     );
 }
 
@@ -281,4 +283,63 @@ fn pages_join_to_the_whole_list_and_every_ref_resolves() {
         assert_eq!(joined, Vec::from_iter(page(0, 0).related.into_iter().map(|row| row.reference)));
         joined.iter().for_each(|reference| drop(scratch.workspace.resolve(reference).unwrap()));
     }
+}
+
+#[test]
+fn a_call_inside_a_macro_counts() {
+    let text = "fn dial() {}\nfn a() { assert!(net::dial().is_ok()); }\n#[dial(x)]\nfn b() { log!(dial, \"dial()\"); }\n";
+    assert_eq!(refs(&Scratch::new(&[("net.rs", text)]), "net.rs#dial", Edge::Caller), "net.rs#a");
+}
+
+#[test]
+fn a_summary_is_related_only_while_its_text_stands() {
+    let text =
+        format!("# Boat\n\n## Log\n\n{}", "The harbour was quiet that day. We left at dawn.\n\n".repeat(60));
+    let scratch = Scratch::new(&[("boat.md", &text)]);
+    scratch.run(Summarize { reference: "boat.md#log".into(), ..Summarize::default() }, 200).unwrap();
+    let summary = refs(&scratch, "boat.md", Edge::Summary);
+    assert_eq!(refs(&scratch, &summary, Edge::DerivedFrom), "boat.md#log");
+    scratch.write("boat.md", text.replace("dawn", "dusk"));
+    assert_eq!(refs(&scratch, "boat.md", Edge::Summary), "");
+}
+
+#[test]
+fn compose_widens_along_the_same_edges() {
+    let scratch = Scratch::new(&[
+        ("docs/boat.md", BOAT),
+        ("docs/other.md", "# Other\n"),
+        ("tools.md", TOOLS),
+        ("a.py", "def dial():\n    pass\n"),
+        ("b.py", "def f():\n    dial()\n"),
+    ]);
+    let name = note(&scratch, "Use 15W-40.", "docs/boat.md#oil");
+    let refs = vec!["docs/boat.md#oil".into(), "a.py#dial".into()];
+    let text = scratch.text(Compose { refs, depth: 1, ..Compose::default() }, 0);
+    expect![[r#"
+        docs/boat.md:1-12  hash 46a41914
+        # Boat
+
+        See [oil](#oil).
+
+        ## Engine
+
+        Diesel; see [tools][t].
+
+        ### Oil
+
+        Yearly.
+
+        a.py#dial  1-2  hash 24139cc0
+        def dial():
+            pass
+        note:oil:1-1  hash 487e8b8e  (about docs/boat.md#oil)
+        Use 15W-40.
+        tools.md#rag  7-9  hash 9e2c3847  in Tools
+        ## Rag
+
+        [[Boat#Oil]]
+        b.py#f  1-2  hash e361662b
+        def f():
+            dial()
+    "#]].assert_eq(&text.replace(&name, "note:oil"));
 }
