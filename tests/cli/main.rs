@@ -19,6 +19,7 @@ mod memory_fetch;
 mod memory_run;
 mod pdf;
 mod project;
+mod related;
 mod setup;
 mod setup_hooks;
 mod summarize;

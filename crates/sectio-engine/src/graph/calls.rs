@@ -29,6 +29,8 @@ const EXPLICIT_SELF: [&str; 5] = ["python", "rust", "javascript", "go", "php"];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
+    /// Both named and visible.
+    Sure,
     /// The call names the definition's type or module, or both are in one scope.
     Named,
     /// The definition's file is the call's, or one that it imports.
@@ -91,7 +93,7 @@ impl<'a> Caller<'a> {
         let fit = self.fit_alone(catalog, call, to)?;
         let mut rivals = self.own.get(call.name.as_str()).into_iter().flatten();
         let is_shadowed =
-            fit != Fit::Named && rivals.any(|rival| self.fit_alone(catalog, call, rival) == Some(Fit::Named));
+            fit != Fit::Sure && rivals.any(|rival| self.fit_alone(catalog, call, rival) == Some(Fit::Sure));
         (!is_shadowed).then_some(fit)
     }
 
@@ -101,14 +103,14 @@ impl<'a> Caller<'a> {
         let is_member = before.ends_with('.') && !before.ends_with("..") || before.ends_with("->");
         let is_bare = call.qualifier.is_none() && !is_member && !before.ends_with("::");
         let is_here = to.source.path == self.source.path;
+        let around =
+            || std::iter::successors(document.section_at(call.offset), |&at| document.sections[at].parent);
         let in_own_type = || {
-            let inner = document.section_at(call.offset);
-            let mut around = inner.into_iter().chain(inner.into_iter().flat_map(|at| document.ancestors(at)));
             let is_of_type = |at| {
                 definition(self.source, at)
                     .is_some_and(|it| it.owner == to.owner || Some(it.name) == to.owner)
             };
-            to.owner.is_some() && self.sees(&to.source.path) && around.any(is_of_type)
+            to.owner.is_some() && self.sees(&to.source.path) && around().any(is_of_type)
         };
         let is_free_in_rust = language == "rust" && !to.is_method;
         let is_named = match call.qualifier.as_deref() {
@@ -126,10 +128,26 @@ impl<'a> Caller<'a> {
             Some(_) if to.is_method && language == "rust" && !is_member => return None,
             Some(word) => !to.is_method && is_module(&to.source.path, word),
         };
-        Some(match is_named {
-            true => Fit::Named,
-            false if self.sees(&to.source.path) => Fit::Visible,
-            false => Fit::Possible,
+        // Every class has its `__init__`, so only a class that names the owner can be calling that one.
+        let extends_owner = || {
+            around().any(|at| {
+                to.owner
+                    .is_some_and(|owner| document.text[document.sections[at].head.clone()].contains(owner))
+            })
+        };
+        if !is_named
+            && to.is_method
+            && to.name.starts_with("__")
+            && to.name.ends_with("__")
+            && !extends_owner()
+        {
+            return None;
+        }
+        Some(match (is_named, self.sees(&to.source.path)) {
+            (true, true) => Fit::Sure,
+            (true, false) => Fit::Named,
+            (false, true) => Fit::Visible,
+            (false, false) => Fit::Possible,
         })
     }
 }
@@ -169,6 +187,8 @@ pub fn callers(reader: &mut Reader, target: &Target) -> Result<Vec<Neighbour>> {
         return Ok(Vec::new());
     }
     let (catalog, names) = (reader.catalog()?, Vec::from_iter(wanted.keys().copied()));
+    let is_unique = |name: &&str| catalog.defining(name).is_ok_and(|files| files.len() <= 1);
+    let unique: HashSet<_> = names.iter().copied().filter(is_unique).collect();
     let mut candidates = catalog.mentioning(&names)?;
     candidates.retain(|record| record.path != source.path && may_be_akin(source, record));
     let candidates = sift(reader, &source.path, candidates, &names);
@@ -186,7 +206,13 @@ pub fn callers(reader: &mut Reader, target: &Target) -> Result<Vec<Neighbour>> {
         }
         let caller = Caller::new(reader, from)?;
         for (call, namesakes) in calls {
-            let fit = namesakes.iter().filter_map(|to| caller.fit(&catalog, call, to)).min();
+            // Of all that a file or a class defines, a `get` on some unknown object is no evidence.
+            let is_telling = |to: &Definition| {
+                target.section == Some(to.section) || !to.is_method || unique.contains(to.name)
+            };
+            let fit_of =
+                |to| caller.fit(&catalog, call, to).filter(|&fit| fit <= Fit::Named || is_telling(to));
+            let fit = namesakes.iter().filter_map(fit_of).min();
             let line = from.document.lines.at(call.offset);
             found.extend(fit.map(|fit| (fit, Neighbour::at_line(Node::around(from, call.offset), line))));
         }
@@ -232,7 +258,7 @@ pub fn callees(reader: &mut Reader, target: &Target) -> Result<Vec<Neighbour>> {
     let (mut found, mut unclear) = (Vec::new(), BTreeSet::new());
     for call in references.calls.iter().filter(|call| target.span.contains(&call.offset)) {
         let mut best = best_fits(&caller, &catalog, call, std::slice::from_ref(source));
-        if best.as_ref().is_none_or(|(fit, _)| *fit != Fit::Named) {
+        if best.as_ref().is_none_or(|(fit, _)| *fit != Fit::Sure) {
             let mut files = catalog.defining(&call.name)?;
             files.retain(|record| record.path != source.path && may_be_akin(source, record));
             let is_common = files.len() > MOST_DEFINING_FILES;

@@ -11,6 +11,9 @@ use crate::index::{Field, Record, Snapshot};
 use crate::words::{Analyzer, fold, split};
 use crate::{Error, Result};
 
+/// More terms than this hardly narrow a search.
+const TELLING_TERMS: usize = 3;
+
 #[derive(Default)]
 pub struct Catalog {
     snapshot: Arc<Snapshot>,
@@ -30,10 +33,14 @@ impl Catalog {
     /// The files in a folder and its subfolders, by path.
     pub fn under(&self, folder: &str) -> impl Iterator<Item = &Record> + use<'_> {
         let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
+        self.starting_with(prefix).filter(|record| !record.kind.is_stored())
+    }
+
+    pub fn starting_with(&self, prefix: String) -> impl Iterator<Item = &Record> {
         let records = self.snapshot.records();
         let from = &records[records.partition_point(|record| record.path < prefix)..];
         let within = from.iter().take_while(move |record| record.path.starts_with(&prefix));
-        within.filter(|record| record.skip.is_none() && !record.kind.is_stored())
+        within.filter(|record| record.skip.is_none())
     }
 
     /// The files whose path without its extension ends in these steps, whatever their case and separators.
@@ -102,9 +109,6 @@ impl Catalog {
         records.filter(|record| record.skip.is_none()).collect()
     }
 }
-
-/// More terms than this hardly narrow a search.
-const TELLING_TERMS: usize = 3;
 
 /// Sorts paths by how close they are to `origin` in the folder tree.
 pub fn distance(origin: &str, path: &str) -> (Reverse<usize>, usize) {

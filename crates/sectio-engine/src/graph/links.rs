@@ -37,7 +37,14 @@ pub fn outgoing(reader: &mut Reader, from: &Target) -> Result<Vec<Neighbour>> {
         let line = source.document.lines.at(link.offset);
         let (page, fragment) = resolve(reader, source, link, &mut known)?;
         let document = match page {
-            Some(Page::Document(path)) => reader.load(&path),
+            Some(Page::Document(path)) if reader.can_afford(&path) => reader.load(&path),
+            Some(Page::Document(_)) => {
+                reader.warn(format!(
+                    "stopped early: not all links in {} were followed; ask for part of it",
+                    from.reference()
+                ));
+                None
+            }
             Some(Page::Folder(path)) => {
                 found.push(Neighbour::at_line(Node::Folder(path), line));
                 None
@@ -66,15 +73,27 @@ pub fn incoming(reader: &mut Reader, to: &Target) -> Result<Vec<Neighbour>> {
         // `../` has no word to look up.
         candidates.extend(catalog.under(parent(path)));
     }
+    if stored::is_url(path) {
+        // Nor need a link within a site have one.
+        candidates.extend(catalog.starting_with(path.split_inclusive('/').take(3).collect()));
+    }
     candidates.retain(|record| !matches!(record.kind, Kind::Code | Kind::Config) && record.path != *path);
     let others = reader.load_near(path, candidates, "backlinks");
 
     let (wanted, mut found) = (Some(Page::Document(path.clone())), Vec::new());
     let mut leads_here = HashMap::default();
+    // Resolving takes a look at the disk, which most links can be spared.
+    let name = (!is_folder_page(path) && !stored::is_url(path)).then(|| letters(stem(path)));
+    let may_lead_here = |link: &&Link| {
+        let name = name
+            .as_ref()
+            .filter(|name| name.contains(char::is_alphanumeric) && !link.target.starts_with('#'));
+        name.is_none_or(|name| letters(&percent_decode_str(&link.target).decode_utf8_lossy()).contains(name))
+    };
     for source in std::iter::once(&to.source).chain(&others) {
         reader.call.check_cancelled()?;
         let mut known = Known::default();
-        for link in &source.document.links {
+        for link in source.document.links.iter().filter(may_lead_here) {
             let (page, fragment) = resolve(reader, source, link, &mut known)?;
             let is_outside = source.path != *path || !to.span.contains(&link.offset);
             let check = || {
@@ -105,8 +124,7 @@ fn is_folder_page(path: &str) -> bool {
 fn spellings(path: &str) -> Vec<String> {
     if stored::is_url(path) {
         let bare = path.split('?').next().unwrap_or(path);
-        // A page on the same site may leave out any of it but the last step, and a folder even that.
-        return vec![stem(bare).to_owned()];
+        return vec![stem(bare.trim_end_matches('/')).to_owned()];
     }
     let folder = is_folder_page(path).then(|| file_name(parent(path))).filter(|name| !name.is_empty());
     let names = std::iter::once(stem(path)).chain(folder);
@@ -213,9 +231,9 @@ fn place(source: &Arc<Source>, fragment: &str) -> Option<Target> {
         || document.ids.iter().find(|(id, _)| id == name).and_then(|&(_, at)| document.section_at(at));
     let by_letters = || {
         let (wanted, page) = (letters(name), letters(stem(&source.path)));
-        let is_named = |title: String| wanted == title || wanted.strip_prefix(&page) == Some(&title);
+        let is_named = |anchor: String| wanted == anchor || wanted.strip_prefix(&page) == Some(&anchor);
         let mut named =
-            sections().filter(|(_, section)| !section.is_synthetic() && is_named(letters(&section.title)));
+            sections().filter(|(_, section)| section.anchor.as_deref().map(letters).is_some_and(is_named));
         named.next().filter(|_| named.next().is_none()).map(|(at, _)| at)
     };
     let by_suffix = || {

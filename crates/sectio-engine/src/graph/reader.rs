@@ -123,6 +123,10 @@ impl<'a> Reader<'a> {
         self.references(std::slice::from_ref(source)).pop().unwrap_or_default()
     }
 
+    pub fn can_afford(&self, path: &str) -> bool {
+        !self.is_spent() || self.sources.contains_key(path)
+    }
+
     pub fn is_spent(&self) -> bool {
         self.spent >= ALLOWANCE
     }

@@ -1,6 +1,8 @@
 use expect_test::{Expect, expect};
 
 use super::*;
+use crate::Kind;
+use crate::memory::{Record, documents};
 use crate::ops::compose::Compose;
 use crate::ops::note::Note;
 use crate::ops::summarize::Summarize;
@@ -83,12 +85,13 @@ fn a_section_has_its_family_and_its_links_both_ways() {
 
 #[test]
 fn every_way_to_write_a_link_is_followed_in_both_directions() {
-    let page = "# Page\n\n## Set up `x.y`\n\n<a id=\"old\"></a>\n## Größe\n\ntext\n";
+    let page = "# Page\n\n## Set up `x.y`\n\n<a id=\"old\"></a>\n## Größe\n\ntext\n\n## Page\n";
     #[rustfmt::skip]
     let cases = [
         ("[a](page.md#set-up-xy)", "site/page.md#set-up-xy"),
         ("[a](./page.html?x=1#set-up-x-y)", "site/page.md#set-up-xy"),
         ("[a](page.html#page_set_up_x_y)", "site/page.md#set-up-xy"),
+        ("[a](page.html#page_1)", "site/page.md#page-1"),
         ("[a](/page#old)", "site/page.md#größe"),
         ("[a](../page/#gr%C3%B6%C3%9Fe)", "site/page.md#größe"),
         ("<a href=\"/site/page.md#L3\">a</a>", "site/page.md#set-up-xy"),
@@ -341,5 +344,41 @@ fn compose_widens_along_the_same_edges() {
         b.py#f  1-2  hash e361662b
         def f():
             dial()
-    "#]].assert_eq(&text.replace(&name, "note:oil"));
+    "#]]
+    .assert_eq(&text.replace(&name, "note:oil"));
+}
+
+#[test]
+fn common_method_names_do_not_make_callers_of_a_whole_class() {
+    let scratch = Scratch::new(&[
+        (
+            "a.py",
+            "class Pool:\n    def __init__(self): pass\n    def get(self): pass\n    def drain(self): pass\n",
+        ),
+        ("b.py", "class Big(Pool):\n    def __init__(self): super().__init__()\n    def get(self): pass\n"),
+        (
+            "c.py",
+            "class C(dict):\n    def __init__(self): super().__init__()\ndef f(x): x.get()\ndef g(x): x.drain()\ndef h(): Pool()\n",
+        ),
+    ]);
+    assert_eq!(refs(&scratch, "a.py#Pool.__init__", Edge::Caller), "b.py#Big.__init__ c.py#h");
+    assert_eq!(refs(&scratch, "a.py#Pool.get", Edge::Caller), "c.py#f");
+    assert_eq!(refs(&scratch, "a.py#Pool", Edge::Caller), "c.py#g c.py#h");
+}
+
+#[test]
+fn fetched_pages_link_to_each_other_and_never_to_files() {
+    let scratch = Scratch::new(&[("a.md", "# A\n\n[docs](https://example.com/docs/#use)\n")]);
+    let pages = [
+        ("https://example.com/docs/", "# Docs\n\n## Use\n\n[a](/a.md) [[a]] [b](file:///a.md)\n"),
+        ("https://example.com/docs/faq", "# FAQ\n\n## Why\n\n[up](./)\n"),
+    ];
+    for (url, text) in pages {
+        let record = Record::new(url.into(), Kind::Web, String::new(), None);
+        scratch.workspace.memory().write(|connection| documents::put(connection, &record, text)).unwrap();
+    }
+    assert_eq!(refs(&scratch, "a.md", Edge::Link), "https://example.com/docs/#use");
+    assert_eq!(refs(&scratch, pages[0].0, Edge::Link), "");
+    assert_eq!(refs(&scratch, pages[0].0, Edge::Backlink), "https://example.com/docs/faq#why a.md#a");
+    assert!(scratch.text(request("a.md", &[Edge::Link]), 0).contains("from the web"));
 }
