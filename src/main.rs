@@ -6,6 +6,7 @@ mod compat;
 mod hook;
 mod mcp;
 mod setup;
+mod view;
 
 fn main() -> std::process::ExitCode {
     cli::main(compat::as_sectio(std::env::args_os().collect()))

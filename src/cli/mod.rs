@@ -42,6 +42,7 @@ pub struct Globals {
 enum Program {
     Serve(mcp::Serve),
     Setup(crate::setup::Setup),
+    View(crate::view::View),
     /// Answer an agent's hook event, given as JSON on stdin
     Hook,
     Completions(completions::Completions),
@@ -111,6 +112,7 @@ fn dispatch(matches: &ArgMatches, globals: &Globals) -> Result<ExitCode> {
     match Program::from_arg_matches(matches).map_err(|error| usage_error(&error))? {
         Program::Serve(serve) => serve.run(globals),
         Program::Setup(setup) => setup.run(globals),
+        Program::View(view) => view.run(globals),
         Program::Hook => Ok(crate::hook::run(globals)),
         Program::Completions(completions) => completions.run(),
         Program::Benchmark(benchmark) => benchmark.run(globals.output(), Dialect::Sectio),

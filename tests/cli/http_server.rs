@@ -17,6 +17,24 @@ pub struct Response {
     pub body: String,
 }
 
+/// `target` is like `GET /health`. HTTP/1.0 spares this client chunked replies.
+pub fn send(address: &str, target: &str, headers: &[&str], body: &str) -> Response {
+    let mut request = format!("{target} HTTP/1.0\r\nContent-Length: {}\r\n", body.len());
+    request += "Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\n";
+    if !headers.iter().any(|header| header.starts_with("Host:")) {
+        request += &format!("Host: {address}\r\n");
+    }
+    request.extend(headers.iter().map(|header| format!("{header}\r\n")));
+    let mut stream = TcpStream::connect(address).unwrap();
+    // A server that refuses a request may close the connection before it has read all of it.
+    let _ = stream.write_all(format!("{request}\r\n{body}").as_bytes());
+    let mut reply = String::new();
+    let _ = stream.read_to_string(&mut reply);
+    let (head, body) = reply.split_once("\r\n\r\n").unwrap();
+    let status = head.split(' ').nth(1).unwrap().parse().unwrap();
+    Response { status, head: head.to_owned(), body: body.to_owned() }
+}
+
 impl HttpServer {
     pub fn start(command: &mut Command) -> Self {
         let mut child = command.args(["--http", "0"]).stderr(Stdio::piped()).spawn().unwrap();
@@ -26,22 +44,8 @@ impl HttpServer {
         Self { address: address.unwrap_or_else(|| panic!("{line}")).to_owned(), child }
     }
 
-    /// `target` is like `GET /health`. HTTP/1.0 spares this client chunked replies.
     pub fn send(&self, target: &str, headers: &[&str], body: &str) -> Response {
-        let mut request = format!("{target} HTTP/1.0\r\nContent-Length: {}\r\n", body.len());
-        request += "Content-Type: application/json\r\nAccept: application/json, text/event-stream\r\n";
-        if !headers.iter().any(|header| header.starts_with("Host:")) {
-            request += &format!("Host: {}\r\n", self.address);
-        }
-        request.extend(headers.iter().map(|header| format!("{header}\r\n")));
-        let mut stream = TcpStream::connect(&self.address).unwrap();
-        // A server that refuses a request may close the connection before it has read all of it.
-        let _ = stream.write_all(format!("{request}\r\n{body}").as_bytes());
-        let mut reply = String::new();
-        let _ = stream.read_to_string(&mut reply);
-        let (head, body) = reply.split_once("\r\n\r\n").unwrap();
-        let status = head.split(' ').nth(1).unwrap().parse().unwrap();
-        Response { status, head: head.to_owned(), body: body.to_owned() }
+        send(&self.address, target, headers, body)
     }
 
     /// A result, under the revision that needs no session.

@@ -24,3 +24,4 @@ mod setup;
 mod setup_hooks;
 mod summarize;
 mod summarize_server;
+mod view;

@@ -14,11 +14,12 @@ mod queries;
 mod secrets;
 mod store;
 mod tools;
+mod visualize;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use clap::Parser;
 use sectio_engine::{Options, Result, Workspace};
@@ -41,6 +42,7 @@ struct Flags {
 struct CtxTree {
     workspace: Arc<Workspace>,
     config: Config,
+    visualizer: Mutex<visualize::Visualizer>,
 }
 
 pub fn main(line: Vec<OsString>, options: Options) -> Result<ExitCode> {
@@ -48,7 +50,7 @@ pub fn main(line: Vec<OsString>, options: Options) -> Result<ExitCode> {
     let variable = std::env::var_os("CTX_TREE_CWD").filter(|folder| !folder.is_empty()).map(PathBuf::from);
     let workspace = super::open_at(options.root.clone().or(variable), &options)?;
     let config = Config::read(&workspace)?;
-    flags.transport.serve(Arc::new(CtxTree { workspace, config }))
+    flags.transport.serve(Arc::new(CtxTree { workspace, config, visualizer: Mutex::default() }))
 }
 
 /// The longest start of `text` within a budget of tokens, and within `bytes`.

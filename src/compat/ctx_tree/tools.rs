@@ -153,6 +153,13 @@ const TOOLS: &[Tool] = &[
         effect: Effect::Runs,
         run: CtxTree::bash,
     },
+    Tool {
+        name: "visualize",
+        description: "Show the user a page with the project's map, notes and recent activity. Returns its address.",
+        params: &[Param::with_default("port", Integer, "7777"), Param::with_default("open", Switch, "true")],
+        effect: Effect::Reads,
+        run: CtxTree::visualize,
+    },
 ];
 
 impl Service for CtxTree {

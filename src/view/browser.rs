@@ -1,0 +1,45 @@
+//! Opens the user's browser without showing the token to other users, who can read every command line.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use sectio_engine::{Error, Result};
+use tempfile::TempPath;
+
+const OPENER: &str = if cfg!(target_os = "macos") {
+    "open"
+} else if cfg!(windows) {
+    "explorer"
+} else {
+    "xdg-open"
+};
+
+/// A private file that sends a browser on to the page. Dropping it deletes the file.
+pub struct Redirect {
+    _file: TempPath,
+}
+
+impl Redirect {
+    pub fn open(url: &str) -> Result<Self> {
+        let program = std::env::var_os("BROWSER").filter(|program| !program.is_empty());
+        let program = program.unwrap_or_else(|| OsString::from(OPENER));
+        let start = || {
+            let mut file = tempfile::Builder::new().prefix("sectio-view-").suffix(".html").tempfile()?;
+            writeln!(file, r#"<!doctype html><meta http-equiv="refresh" content="0; url={url}">"#)?;
+            let file = file.into_temp_path();
+            let mut command = Command::new(&program);
+            command.arg(&file).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+            // Ctrl-C is meant for the server, not for a browser that it happened to start.
+            #[cfg(unix)]
+            std::os::unix::process::CommandExt::process_group(&mut command, 0);
+            let mut child = command.spawn()?;
+            std::thread::Builder::new().spawn(move || child.wait())?;
+            Ok(Self { _file: file })
+        };
+        start().map_err(|error| Error {
+            hint: "open the address yourself".into(),
+            ..Error::io(format!("start {}", program.display()), &error)
+        })
+    }
+}

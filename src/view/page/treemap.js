@@ -1,0 +1,86 @@
+// The map: each tile's area is its share of the tokens.
+
+import { counted, element, fill, link, size } from "./elements.js";
+import { opening } from "./place.js";
+
+const HUES = [185, 250, 80, 150, 305, 40, 220, 120];
+const GAP = 3;
+const LABEL_HEIGHT = 22;
+
+/** Squarified layout: a row along the shorter side grows while that makes its tiles squarer. */
+function layOut(tiles, box) {
+  const weights = tiles.map((tile) => Math.max(tile.tokens, 1));
+  const scale = (box.width * box.height) / weights.reduce((sum, weight) => sum + weight, 0);
+  const areas = weights.map((weight) => weight * scale);
+  const total = (row) => row.reduce((sum, area) => sum + area, 0);
+  const boxes = [];
+  let { left, top, width, height } = box;
+  while (areas.length) {
+    const side = Math.min(width, height);
+    const stretch = (row) => {
+      const square = (total(row) / side) ** 2;
+      return Math.max(Math.max(...row) / square, square / Math.min(...row));
+    };
+    const row = [areas.shift()];
+    while (areas.length && stretch([...row, areas[0]]) <= stretch(row)) row.push(areas.shift());
+    const [thickness, isUpright] = [total(row) / side, width >= height];
+    let along = 0;
+    for (const length of row.map((area) => area / thickness)) {
+      boxes.push(
+        isUpright
+          ? { left, top: top + along, width: thickness, height: length }
+          : { left: left + along, top, width: length, height: thickness },
+      );
+      along += length;
+    }
+    if (isUpright) [left, width] = [left + thickness, width - thickness];
+    else [top, height] = [top + thickness, height - thickness];
+  }
+  return boxes;
+}
+
+const facts = (tile) =>
+  [tile.files !== undefined && counted(tile.files, "file"), `${size(tile.tokens)} tokens`].filter(Boolean).join(" · ");
+
+/** Tiles are siblings in the page, since links cannot nest. `hue` is inherited where it is given. */
+function drawTiles(tiles, area, { level, hue, selected }) {
+  const gap = level ? GAP - 1 : GAP;
+  const padded = { ...area, width: area.width + gap, height: area.height + gap };
+  return layOut(tiles, padded).map((cell, index) => {
+    const [tile, box] = [tiles[index], { ...cell, width: cell.width - gap, height: cell.height - gap }];
+    if (level && Math.min(box.width, box.height) < 2) return [];
+    const isOpen = tile.tiles && box.width > 70 && box.height > 58;
+    const hasLabel = box.width > 40 && box.height >= LABEL_HEIGHT - 2;
+    const showsSize = isOpen ? box.width > 130 : box.height > 40;
+    const node = link(
+      isOpen ? "a.tile.open" : "a.tile",
+      opening(tile.ref, { skip: tile.skip }),
+      hasLabel && [element("span", tile.name), showsSize && element("small", size(tile.tokens))],
+    );
+    node.title = `${tile.skip ? tile.name : tile.ref}\n${facts(tile)}`;
+    node.dataset.level = level;
+    if (tile.ref === selected) node.ariaCurrent = "true";
+    const ownHue = hue ?? HUES[index % HUES.length];
+    node.style.setProperty("--hue", ownHue);
+    for (const [key, value] of Object.entries(box)) node.style[key] = `${Math.max(value, 0)}px`;
+    if (!isOpen) return node;
+    const inner = {
+      left: box.left + GAP,
+      top: box.top + LABEL_HEIGHT,
+      width: box.width - 2 * GAP,
+      height: box.height - LABEL_HEIGHT - GAP,
+    };
+    const isSole = tiles.length === 1;
+    if (isSole) node.classList.add("sole");
+    return [node, drawTiles(tile.tiles, inner, { level: isSole ? level : level + 1, hue: isSole ? hue : ownHue, selected })];
+  });
+}
+
+export function drawMap(pane, { trail, top, selected }) {
+  fill(pane.title, trail.map((step) => link("a", opening(step.ref), step.name)));
+  fill(pane.facts, facts(top));
+  const field = element("div.field");
+  fill(pane.body, field);
+  const area = { left: 0, top: 0, width: field.clientWidth, height: field.clientHeight };
+  if (area.width && area.height) fill(field, drawTiles(top.tiles ?? [], area, { level: 0, selected }));
+}
