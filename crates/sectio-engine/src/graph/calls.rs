@@ -26,6 +26,8 @@ const SELVES: [&str; 6] = ["self", "Self", "this", "$this", "cls", "static"];
 const CONSTRUCTORS: [&str; 4] = ["__init__", "constructor", "__construct", "new"];
 /// In these, a method is never called by its bare name.
 const EXPLICIT_SELF: [&str; 5] = ["python", "rust", "javascript", "go", "php"];
+/// In these, punctuation always follows a name that is called, which rules out most prose in comments.
+const BRACKETED_CALLS: [&str; 4] = ["python", "rust", "go", "c"];
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
@@ -191,7 +193,7 @@ pub fn callers(reader: &mut Reader, target: &Target) -> Result<Vec<Neighbour>> {
     let unique: HashSet<_> = names.iter().copied().filter(is_unique).collect();
     let mut candidates = catalog.mentioning(&names)?;
     candidates.retain(|record| record.path != source.path && may_be_akin(source, record));
-    let candidates = sift(reader, &source.path, candidates, &names);
+    let candidates = sift(reader, source, candidates, &names);
     let mut sources = reader.load_near(&source.path, candidates, "callers");
     sources.insert(0, Arc::clone(source));
     reader.call.check_cancelled()?;
@@ -222,14 +224,19 @@ pub fn callers(reader: &mut Reader, target: &Target) -> Result<Vec<Neighbour>> {
 }
 
 /// Drops the files that lack the very names, since the index knows only stems and parsing is slow.
-fn sift<'a>(reader: &Reader, origin: &str, mut records: Vec<&'a Record>, names: &[&str]) -> Vec<&'a Record> {
+fn sift<'a>(
+    reader: &Reader,
+    origin: &Source,
+    mut records: Vec<&'a Record>,
+    names: &[&str],
+) -> Vec<&'a Record> {
     let words: Vec<_> = names.iter().map(|name| regex::escape(last_word(name))).collect();
-    let Ok(pattern) =
-        Regex::new(&format!(r"(?-u:\b{{start-half}})(?:{})(?-u:\b{{end-half}})", words.join("|")))
-    else {
+    let is_bracketed = BRACKETED_CALLS.contains(&family(origin.document.format));
+    let after = if is_bracketed { r"\s*[(<!:\[{;]" } else { r"(?-u:\b{end-half})" };
+    let Ok(pattern) = Regex::new(&format!(r"(?-u:\b{{start-half}})(?:{}){after}", words.join("|"))) else {
         return records;
     };
-    records.sort_by_cached_key(|record| distance(origin, &record.path));
+    records.sort_by_cached_key(|record| distance(&origin.path, &record.path));
     let mut bytes = 0;
     let count = records.iter().map(|record| record.stamp.size).take_while(|size| {
         bytes += size;
