@@ -354,3 +354,44 @@ fn browse_keeps_a_page_and_supersedes_it_when_it_changes() {
     site.serve("404 Not Found", "");
     assert!(tree.error("browse", json!({"url": url, "force": true})).starts_with("MCP error -32602"));
 }
+
+#[test]
+fn visualize_serves_the_page_until_the_server_ends() {
+    use std::io::{Read, Write};
+    let project = project();
+    let mut tree = Tree::start_with(&project, &[("CTX_TREE_VIZ_PORT", "0")]);
+    assert_eq!(tree.0.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().len(), 12);
+    tree.text("read", json!({"path": "tea.md"}));
+    project.write("tea.md", "");
+    tree.text("read", json!({"path": "tea.md"}));
+    let text = tree.text("visualize", json!({"open": false}));
+    let address = text.strip_prefix("Visualizer running at http://").unwrap().split('/').next().unwrap();
+    assert!(text.ends_with("\n3 nodes · 1 edges"), "{text}");
+    assert_eq!(tree.text("visualize", json!({"open": false})), text);
+
+    let (mut stream, mut page) = (std::net::TcpStream::connect(address).unwrap(), String::new());
+    write!(stream, "GET / HTTP/1.0\r\nHost: {address}\r\n\r\n").unwrap();
+    stream.read_to_string(&mut page).unwrap();
+    assert!(page.contains(" 200 OK") && page.contains("text/html"), "{page}");
+    drop(tree.0.child.stdin.take());
+    assert!(tree.0.child.wait().unwrap().success());
+}
+
+#[test]
+fn the_viz_command_moves_up_from_a_port_in_use() {
+    use std::io::BufRead;
+    let (project, taken) = (project(), std::net::TcpListener::bind("127.0.0.1:0").unwrap());
+    let port = u64::from(taken.local_addr().unwrap().port());
+    let line =
+        ["compat", "ctx-tree", "viz", "server", "start", "--no-open", "--json", "--port", &port.to_string()];
+    let mut command = project.command(&line);
+    command.env("HOME", project.home()).env_remove("CTX_TREE_VIZ_PORT");
+    let mut child = command.stdout(std::process::Stdio::piped()).spawn().unwrap();
+    let first = std::io::BufReader::new(child.stdout.take().unwrap()).lines().next();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    let started: Value = serde_json::from_str(&first.unwrap().unwrap()).unwrap();
+    assert!((port + 1..port + 10).contains(&started["port"].as_u64().unwrap()), "{started}");
+    assert_eq!(started["nodeCount"], 0);
+    let attach = project.run(&["compat", "ctx-tree", "viz", "server", "attach", "--db", "store.db"]);
+    assert!(attach.status == 2 && attach.stderr.contains("does not read"), "{}", attach.all());
+}

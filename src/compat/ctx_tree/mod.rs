@@ -37,20 +37,34 @@ const TOKEN_CHARS: usize = 4;
 struct Flags {
     #[command(flatten)]
     transport: Transport,
+    #[command(subcommand)]
+    task: Option<Task>,
+}
+
+#[derive(clap::Subcommand)]
+enum Task {
+    /// Browse the project
+    #[command(subcommand)]
+    Viz(visualize::Viz),
 }
 
 struct CtxTree {
     workspace: Arc<Workspace>,
     config: Config,
-    visualizer: Mutex<visualize::Visualizer>,
+    page: Mutex<Option<visualize::Running>>,
 }
 
 pub fn main(line: Vec<OsString>, options: Options) -> Result<ExitCode> {
     let flags = Flags::parse_from(line);
     let variable = std::env::var_os("CTX_TREE_CWD").filter(|folder| !folder.is_empty()).map(PathBuf::from);
-    let workspace = super::open_at(options.root.clone().or(variable), &options)?;
-    let config = Config::read(&workspace)?;
-    flags.transport.serve(Arc::new(CtxTree { workspace, config, visualizer: Mutex::default() }))
+    let viz = flags.task.map(|Task::Viz(viz)| viz.start()).transpose()?;
+    let root = viz.as_ref().and_then(|start| start.cwd.clone()).or(options.root.clone()).or(variable);
+    let workspace = super::open_at(root, &options)?;
+    let tree = CtxTree { config: Config::read(&workspace)?, workspace, page: Mutex::default() };
+    match viz {
+        Some(start) => start.run(&tree),
+        None => flags.transport.serve(Arc::new(tree)),
+    }
 }
 
 /// The longest start of `text` within a budget of tokens, and within `bytes`.

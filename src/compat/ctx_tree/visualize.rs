@@ -1,39 +1,132 @@
-//! `visualize`: serves sectio's page for as long as this server runs.
+//! `visualize` and `ctx-tree viz server start`, which both serve the page of `sectio view`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
 
 use sectio_engine::workspace::lock;
-use sectio_engine::{Budget, Call, Error, Result};
+use sectio_engine::{Budget, Call, Code, Error, Result};
+use serde_json::json;
 
 use super::CtxTree;
+use super::store::PRUNED;
+use crate::compat::in_background;
 use crate::compat::params::Given;
 use crate::view::{Redirect, Site};
 
-#[derive(Default)]
-pub struct Visualizer {
-    url: Option<String>,
+const PORTS_TRIED: u16 = 10;
+
+#[derive(clap::Subcommand)]
+pub enum Viz {
+    /// The page of `sectio view`
+    #[command(subcommand)]
+    Server(Server),
+}
+
+#[derive(clap::Subcommand)]
+pub enum Server {
+    /// Serve it until interrupted
+    Start(Start),
+    /// Not provided: sectio does not read ctx-tree's store
+    Attach {
+        #[arg(allow_hyphen_values = true, hide = true)]
+        flags: Vec<String>,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Start {
+    /// The project
+    #[arg(long, value_name = "DIR")]
+    pub cwd: Option<PathBuf>,
+    /// The first of ten loopback ports to try
+    #[arg(long, default_value_t = 7777)]
+    port: i64,
+    /// Print the address without opening a browser
+    #[arg(long)]
+    no_open: bool,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+/// The page that a server has started. It lasts as long as the server.
+pub struct Running {
+    url: String,
     redirect: Option<Redirect>,
 }
 
+impl Viz {
+    pub fn start(self) -> Result<Start> {
+        let Self::Server(Server::Start(start)) = self else {
+            let hint = "use `viz server start --cwd DIR`";
+            return Err(Error::new(Code::Unsupported, "sectio does not read ctx-tree's store", hint));
+        };
+        Ok(start)
+    }
+}
+
+impl Start {
+    pub fn run(self, tree: &CtxTree) -> Result<ExitCode> {
+        let ((site, port), (nodes, edges)) = (tree.bind(self.port)?, tree.counts()?);
+        let (url, mut redirect) = (site.url.clone(), None);
+        site.serve(|| {
+            match self.json {
+                true => println!(
+                    "{}",
+                    json!({ "url": url, "port": port, "nodeCount": nodes, "edgeCount": edges })
+                ),
+                false => println!("{}", announcement(&url, (nodes, edges))),
+            }
+            if !self.no_open {
+                redirect =
+                    Redirect::open(&url).inspect_err(|error| eprintln!("{error}; {}", error.hint)).ok();
+            }
+        })
+    }
+}
+
+fn announcement(url: &str, (nodes, edges): (usize, usize)) -> String {
+    format!("Visualizer running at {url}\n{nodes} nodes · {edges} edges")
+}
+
 impl CtxTree {
-    pub fn visualize(&self, given: &Given, _: &Call) -> Result<String> {
+    fn counts(&self) -> Result<(usize, usize)> {
         let graph = self.graph()?;
-        let mut visualizer = lock(&self.visualizer);
-        let url = visualizer.url.clone().map_or_else(|| self.start_page(given), Ok)?;
-        visualizer.url = Some(url.clone());
-        if given.is_on("open") {
-            // Without a browser, the address in the reply is all that is needed.
-            visualizer.redirect = Redirect::open(&url).ok();
-        }
-        Ok(format!("Visualizer running at {url}\n{} nodes · {} edges", graph.nodes.len(), graph.edges.len()))
+        let is_shown = |id: &str| graph.find(id).is_some_and(|node| graph.nodes[node].status != PRUNED);
+        let edges = graph.edges.iter().filter(|edge| edge.ends.iter().all(|id| is_shown(id)));
+        Ok((graph.nodes.iter().filter(|node| is_shown(&node.id)).count(), edges.count()))
     }
 
-    fn start_page(&self, given: &Given) -> Result<String> {
-        let variable = std::env::var("CTX_TREE_VIZ_PORT").ok().and_then(|port| port.parse().ok());
-        let port = u16::try_from(variable.or(given.integer("port")).unwrap_or_default())
-            .map_err(|_| Error::invalid("`port` is out of range", "give one from 0 to 65535"))?;
+    /// The page on the first free port from `port` up, and that port.
+    fn bind(&self, port: i64) -> Result<(Site, u16)> {
+        let wanted = std::env::var("CTX_TREE_VIZ_PORT").ok().filter(|port| !port.is_empty());
+        let wanted = wanted.unwrap_or(port.to_string());
+        let first: u16 =
+            wanted.parse().map_err(|_| Error::invalid(format!("{wanted} is no port"), "give 0 to 65535"))?;
         let bind = |port| Site::bind(&self.workspace, Budget::default(), port);
-        let site = bind(port).or_else(|_| bind(0))?;
-        let url = site.url.clone();
-        std::thread::Builder::new().spawn(move || site.serve(|| ())).map_err(Error::internal)?;
-        Ok(url)
+        let later = || (1..PORTS_TRIED).find_map(|step| bind(first.checked_add(step)?).ok());
+        let site = bind(first).or_else(|error| later().ok_or(error))?;
+        let address = site.url.parse::<axum::http::Uri>().ok();
+        Ok((site, address.and_then(|address| address.port_u16()).unwrap_or(first)))
+    }
+
+    pub fn visualize(&self, given: &Given, _: &Call) -> Result<String> {
+        let mut slot = lock(&self.page);
+        let running = match &mut *slot {
+            Some(running) => running,
+            none => {
+                let (site, _) = self.bind(given.integer("port").unwrap_or(0))?;
+                let url = site.url.clone();
+                in_background(move || _ = site.serve(|| ()))?;
+                none.insert(Running { url, redirect: None })
+            }
+        };
+        let mut text = announcement(&running.url, self.counts()?);
+        match given.is_on("open").then(|| Redirect::open(&running.url)) {
+            Some(Ok(redirect)) => running.redirect = Some(redirect),
+            Some(Err(error)) => text += &format!("\n{error}; {}", error.hint),
+            None => {}
+        }
+        Ok(text)
     }
 }
