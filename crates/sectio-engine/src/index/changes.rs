@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::manifest::Manifest;
+use super::manifest::{Manifest, Record};
 use super::watch::Watcher;
-use crate::files::{Entry, FileEntry, Found, Listing, Rules, Skip, Stamp, parent, walk};
+use crate::files::{Entry, FileEntry, Found, Listing, Rules, Skip, Stamp, open, parent, walk};
 use crate::{Kind, Result, Workspace};
+
+/// Past this many paths one walk is quicker than a look at each.
+pub const MOST_PATHS: usize = 2000;
 
 /// What may have changed. A folder stands for all under it.
 #[derive(Clone, Debug)]
@@ -57,11 +60,11 @@ impl Changes {
         let listing = match extent {
             Extent::Everything => list(""),
             Extent::Paths(paths) => {
-                let racy = records
+                let doubtful = records
                     .iter()
-                    .filter(|record| record.racy && !record.kind.is_stored())
+                    .filter(|record| is_doubtful(workspace, record) && !record.kind.is_stored())
                     .map(|record| &record.path);
-                let all: BTreeSet<&str> = paths.iter().chain(racy).map(String::as_str).collect();
+                let all: BTreeSet<&str> = paths.iter().chain(doubtful).map(String::as_str).collect();
                 let is_covered =
                     |path: &&&str| path.match_indices('/').any(|(at, _)| all.contains(&path[..at]));
                 let parts = all.iter().filter(|path| !is_covered(path)).map(|&path| {
@@ -97,13 +100,21 @@ impl Changes {
             if let Some(at) = known {
                 (near, unseen[at]) = (at, false);
             }
-            if known.is_none_or(|at| records[at].stamp != found.stamp || records[at].racy) {
+            if known.is_none_or(|at| records[at].stamp != found.stamp || is_doubtful(workspace, &records[at]))
+            {
                 changes.changed.push(found);
             }
         }
         changes.removed = (0..records.len()).filter(|&at| unseen[at]).collect();
         Ok(changes)
     }
+}
+
+/// Whether a file must be read again although its stamp is the same. What kept it from being opened,
+/// such as a lack of file handles or a folder on the move, can pass without a trace on the file.
+fn is_doubtful(workspace: &Workspace, record: &Record) -> bool {
+    let was_never_read = record.content == 0 && matches!(record.skip, Some(Skip::Unreadable(_)));
+    record.racy || (was_never_read && open(&workspace.root().join(&record.path)).is_ok())
 }
 
 /// What the index should hold at or under one path.

@@ -45,4 +45,15 @@ impl Manifest {
     pub fn get(&self, path: &str) -> Option<&Record> {
         self.position(path).map(|index| &self.records[index])
     }
+
+    /// The paths that only one of the two has, or that they have in different versions.
+    pub fn differences<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a String> {
+        let version = |record: &Record| (record.stamp, record.content);
+        let unmatched = move |one: &'a Self, other: &'a Self| {
+            let differs =
+                move |record: &&Record| other.get(&record.path).map(version) != Some(version(record));
+            one.records.iter().filter(differs).filter(|record| !record.kind.is_stored())
+        };
+        unmatched(self, other).chain(unmatched(other, self)).map(|record| &record.path)
+    }
 }

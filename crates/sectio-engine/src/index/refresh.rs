@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
-use super::changes::{Changes, Extent};
+use super::changes::{Changes, Extent, MOST_PATHS};
 use super::directory::Place;
 use super::schema::FORMAT;
 use super::snapshot::{self, Snapshot};
@@ -50,6 +50,8 @@ struct Session {
     /// With the rules from outside the root that it last scanned under.
     watcher: Option<(Watcher, OuterRules)>,
     cannot_watch: bool,
+    /// The commit that the watcher's events start from.
+    agreed: Arc<Snapshot>,
     faults: Vec<(String, Skip)>,
 }
 
@@ -260,6 +262,15 @@ impl Refresh {
         if self.session.snapshot.is_none() || snapshot.manifest.pending > 0 {
             *extent = Extent::Everything;
         }
+        // Another process may have committed an older view of the files, or one under other rules.
+        if let Extent::Paths(paths) = extent
+            && snapshot.commit != self.session.agreed.commit
+        {
+            paths.extend(snapshot.manifest.differences(&self.session.agreed.manifest).cloned());
+            if paths.len() > MOST_PATHS {
+                *extent = Extent::Everything;
+            }
+        }
         let watcher = self.session.watcher.as_ref().map(|(watcher, _)| watcher);
         let mut changes = Changes::scan(&self.workspace, &snapshot.manifest, extent, watcher)?;
         if watcher.is_some_and(Watcher::is_exhausted) {
@@ -271,7 +282,8 @@ impl Refresh {
         Ok(changes)
     }
 
-    fn fresh(&self, warnings: Vec<String>) -> Fresh {
+    fn fresh(&mut self, warnings: Vec<String>) -> Fresh {
+        self.session.agreed = self.snapshot();
         self.workspace.index.rescan.store(false, Relaxed);
         let Session { faults, fallback, watcher, .. } = &self.session;
         let in_memory = fallback.as_ref().map(|(_, reason)| reason.clone());
@@ -346,6 +358,9 @@ impl Refresh {
         let observer = update::Observer { progress: &progress, committed: &committed };
         let outcome = update::apply(&self.workspace, &place, &before.manifest, changes, &observer);
         index.total.store(0, Relaxed);
+        if outcome.is_err() {
+            let _ = update::discard_uncommitted(&place);
+        }
         self.reopen();
         if outcome.is_ok() && self.session.snapshot.is_none() {
             return Ok(Err(tantivy::TantivyError::InternalError("it cannot be opened after writing".into())));

@@ -1,11 +1,16 @@
 use std::fs;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
+use super::changes::{Changes, Extent};
+use super::directory::Place;
+use super::manifest::Manifest;
+use super::update;
+use crate::files::Stamp;
 use crate::ops::search::Search;
 use crate::ops::status::Status;
 use crate::testing::{Scratch, random_document};
-use crate::{Call, Operation, Workspace};
+use crate::{Call, Operation, Options, Workspace};
 
 fn server() -> Call {
     Call { patience: Some(Duration::from_secs(60)), ..Call::unlimited() }
@@ -69,6 +74,55 @@ fn the_incremental_index_equals_a_fresh_one() {
         }
     }
     assert_eq!(watching.refresh(&server()).unwrap().watched, cfg!(target_os = "linux"));
+}
+
+/// A workspace in `project/app` that is large enough to be watched, with no write too recent to be trusted.
+fn watched(scratch: &Scratch) -> (Arc<Workspace>, Options) {
+    for number in 0..25 {
+        scratch.write(&format!("project/app/{number}.txt"), "plain");
+    }
+    let variables = vec![("SECTIO_HOME".into(), scratch.path("../home").to_string_lossy().into_owned())];
+    let options = Options { root: Some(scratch.path("project/app")), config_file: None, variables };
+    let workspace = Workspace::open(options.clone()).unwrap();
+    while workspace.refresh(&server()).unwrap().snapshot.records().iter().any(|record| record.racy) {}
+    (workspace, options)
+}
+
+#[test]
+fn a_watching_server_does_not_take_over_what_another_process_left_out() {
+    let scratch = Scratch::new(&[("project/app/a.md", "moon\n")]);
+    let (watching, mut options) = watched(&scratch);
+    options.variables.push(("SECTIO_EXCLUDE".into(), r#"["a.md"]"#.into()));
+    assert!(find(&Workspace::open(options).unwrap(), "moon").is_empty());
+    assert!(search(&watching, "moon", &server()).starts_with("a.md"));
+}
+
+#[test]
+fn a_watching_server_sees_a_folder_above_its_root_replaced() {
+    let scratch = Scratch::new(&[]);
+    let (watching, _) = watched(&scratch);
+    fs::rename(scratch.path("project"), scratch.path("old")).unwrap();
+    scratch.write("project/app/a.md", "moon\n");
+    assert!(search(&watching, "moon", &server()).starts_with("a.md"));
+}
+
+#[test]
+fn a_file_that_was_out_of_reach_for_a_moment_is_indexed_later() {
+    let scratch = Scratch::new(&[("docs/a.md", "moon\n")]);
+    let (workspace, place) = (&scratch.workspace, Place::Disk(scratch.workspace.index_folder().unwrap()));
+    let stamp = Stamp::of(&scratch.path("docs/a.md").metadata().unwrap());
+    while stamp.is_racy(SystemTime::now()) {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let empty = Manifest::default();
+    let changes = Changes::scan(workspace, &empty, &Extent::Everything, None).unwrap();
+    fs::rename(scratch.path("docs"), scratch.path("away")).unwrap();
+    fs::create_dir_all(workspace.index_folder().unwrap()).unwrap();
+    update::create(&place).unwrap();
+    let observer = update::Observer { progress: &|_, _| {}, committed: &|| {} };
+    update::apply(workspace, &place, &empty, changes, &observer).unwrap();
+    fs::rename(scratch.path("away"), scratch.path("docs")).unwrap();
+    assert_eq!(find(workspace, "moon"), ["docs/a.md"]);
 }
 
 #[test]

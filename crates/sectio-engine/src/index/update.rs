@@ -122,6 +122,21 @@ pub fn apply(
     }
 }
 
+/// Deletes what a failed update wrote, so that on a full disk it leaves room for notes and backups.
+pub fn discard_uncommitted(place: &Place) -> tantivy::Result<()> {
+    let Place::Disk(folder) = place else { return Ok(()) };
+    let meta = tantivy::Index::open(place.open()?)?.load_metas()?;
+    let segments = meta.segments.iter().map(|segment| segment.id().uuid_string());
+    let kept: Vec<_> = segments.chain(meta.payload.clone()).collect();
+    for file in files(folder) {
+        let name = file.file_name().to_string_lossy().into_owned();
+        if !name.ends_with(".json") && !kept.iter().any(|start| name.starts_with(start)) {
+            std::fs::remove_file(file.path())?;
+        }
+    }
+    Ok(())
+}
+
 fn writer(place: &Place, bytes: u64) -> tantivy::Result<IndexWriter> {
     let is_small = bytes < SMALL_UPDATE_BYTES;
     let options = IndexWriterOptions::builder()

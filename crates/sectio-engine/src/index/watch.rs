@@ -13,33 +13,43 @@ mod linux {
     use std::os::fd::OwnedFd;
     use std::path::{Path, PathBuf};
     use std::sync::Mutex;
-    use std::sync::atomic::{AtomicBool, Ordering};
+    use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
     use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
     use rustix::io::Errno;
 
-    use crate::files::Rules;
-    use crate::index::changes::Extent;
+    use crate::files::{Rules, Stamp};
+    use crate::index::changes::{Extent, MOST_PATHS};
     use crate::workspace::lock;
 
-    /// Past this many paths one walk is quicker than a look at each.
-    const MOST_PATHS: usize = 2000;
     /// NFS, SMB, CIFS, SMB2, FUSE, 9P and Ceph, where changes from the other side raise no event.
     const REMOTE: [u32; 7] =
         [0x6969, 0x517b, 0xff53_4d42, 0xfe53_4d42, 0x6573_5546, 0x0102_1997, 0x00c3_6400];
 
     pub struct Watcher {
         root: PathBuf,
+        /// No event tells that a folder above the root was replaced.
+        root_inode: AtomicU64,
         queue: OwnedFd,
         folders: Mutex<HashMap<i32, String>>,
         exhausted: AtomicBool,
+    }
+
+    fn inode(folder: &Path) -> u64 {
+        folder.metadata().map_or(0, |metadata| Stamp::of(&metadata).inode)
     }
 
     impl Watcher {
         pub fn new(root: &Path) -> Option<Self> {
             rustix::fs::statfs(root).ok().filter(|system| !REMOTE.contains(&(system.f_type as u32)))?;
             let queue = inotify::init(CreateFlags::NONBLOCK | CreateFlags::CLOEXEC).ok()?;
-            Some(Self { root: root.into(), queue, folders: Mutex::default(), exhausted: false.into() })
+            Some(Self {
+                root: root.into(),
+                root_inode: inode(root).into(),
+                queue,
+                folders: Mutex::default(),
+                exhausted: false.into(),
+            })
         }
 
         pub fn add(&self, folder: &str) {
@@ -86,8 +96,10 @@ mod linux {
                     folders.remove(&event.wd());
                 }
             };
+            let root_inode = inode(&self.root);
+            let is_same_root = self.root_inode.swap(root_inode, Ordering::Relaxed) == root_inode;
             // An overflow comes with no folder, and so names the root.
-            if is_complete && paths.len() <= MOST_PATHS && !paths.contains("") {
+            if is_complete && is_same_root && paths.len() <= MOST_PATHS && !paths.contains("") {
                 Extent::Paths(paths)
             } else {
                 Extent::Everything
