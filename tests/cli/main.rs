@@ -8,6 +8,7 @@ mod ctx_tree;
 #[cfg(unix)]
 mod docs;
 mod edit;
+mod faults;
 mod file_indexer;
 mod http;
 mod http_server;

@@ -12,6 +12,7 @@ use crate::{Call, Kind, Next, Omitted, Operation, Page, Reply, Rest, Result, Wor
 
 const DEFAULT_LIMIT: usize = 8;
 const TRAIL_BYTES: usize = 100;
+const LONGEST_ENDING: &str = "… more with offset 1000000\n";
 
 /// Find the passages that best match some words, a question or a symbol
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -115,6 +116,11 @@ impl Operation for Search {
         hits.iter_mut().for_each(|hit| hit.explain = hit.explain.filter(|_| self.explain));
 
         let page = Page::new(call, ranking.warnings);
+        // Text such as base64 is short in bytes and long in tokens.
+        if let Some(first) = hits.first_mut().filter(|hit| !page.holds(&(hit.render() + LONGEST_ENDING))) {
+            first.shows_trail = false;
+            first.snippet = call.budget.share(6).clip(&first.snippet, "…");
+        }
         let rows: Vec<_> = hits.iter().map(Hit::render).collect();
         let has_more = |count: usize| self.offset.saturating_add(count) < found;
         let (count, text) = page.fit_list(rows.len(), |count| {

@@ -161,6 +161,11 @@ impl Reader<'_> {
         let named = others.len().min(NAMED_REFS).min(self.page.budget().tokens() / 60);
         if !others.is_empty() {
             let describe = |left: &&Omitted| format!("{} ({})", left.reference, tokens::show(left.tokens));
+            // Long paths must not crowd out the text.
+            let is_brief = |count: &usize| {
+                self.page.budget().share(3).holds(&others[..*count].iter().map(describe).collect::<String>())
+            };
+            let named = (2..=named).rev().find(is_brief).unwrap_or(named.min(1));
             let more =
                 (named < others.len()).then(|| format!("{} more of the refs given", others.len() - named));
             let listed: Vec<_> = others[..named].iter().map(describe).chain(more).collect();
