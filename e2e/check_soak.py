@@ -3,6 +3,7 @@
 Usage: check_soak.py BINARY [SECONDS]
 """
 
+import faulthandler
 import os
 import random
 import re
@@ -27,6 +28,7 @@ SERVERS = 4
 STILL_FILES = 5100
 OWN_FILES = 12
 PAUSE_SECONDS = 0.8
+HANG_SECONDS = 300
 BRANCHES = ["larboard", "starboard"]
 
 
@@ -273,6 +275,7 @@ def run(soak: Soak, seconds: float) -> None:
 
 def main() -> None:
     seconds = float(sys.argv[2]) if len(sys.argv) > 2 else 45
+    faulthandler.dump_traceback_later(seconds + HANG_SECONDS, exit=True)
     with tempfile.TemporaryDirectory() as folder:
         soak = Soak(os.path.abspath(sys.argv[1]), Path(folder))
         run(soak, seconds)
