@@ -98,14 +98,19 @@ fn steps(path: &str) -> Vec<Tile> {
 fn folder(path: &str, files: &[(String, usize)], skip: usize, levels: &[usize]) -> Tile {
     let name = path.split_inclusive('/').next_back().unwrap_or_default();
     let mut tile = Tile::named(if path.is_empty() { "./" } else { path }.to_owned(), name);
-    tile.tokens = files.iter().map(|file| file.1).sum();
+    let tokens = |files: &[(String, usize)]| files.iter().map(|file| file.1).sum::<usize>();
+    tile.tokens = tokens(files);
     tile.files = (path.is_empty() || path.ends_with('/')).then_some(files.len());
     if let (Some((&most, deeper)), Some(_)) = (levels.split_first(), tile.files) {
         let entry_end =
             |file: &str| file[path.len()..].find('/').map_or(file.len(), |at| path.len() + at + 1);
         let groups = files.chunk_by(|a, b| a.0[..entry_end(&a.0)] == b.0[..entry_end(&b.0)]);
-        tile.tiles =
-            groups.map(|group| folder(&group[0].0[..entry_end(&group[0].0)], group, 0, deeper)).collect();
+        let entry = |group: &[(String, usize)]| {
+            // A folder that takes most of the map has room for one level more.
+            let is_most = 2 * tokens(group) > tile.tokens && group.len() > 1;
+            folder(&group[0].0[..entry_end(&group[0].0)], group, 0, if is_most { levels } else { deeper })
+        };
+        tile.tiles = groups.map(entry).collect();
         tile.trim(skip, most);
     }
     tile

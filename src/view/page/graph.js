@@ -48,9 +48,12 @@ function drawSide(selector, relations) {
 }
 
 export function drawGraph(pane, { data }) {
-  const by = (edges) => edges.flatMap((edge) => data.related.filter((relation) => relation.edge === edge));
+  // Further ancestors are in the map's trail.
+  const parent = data.related.find((relation) => relation.edge === "parent");
+  const near = data.related.filter((relation) => relation.edge !== "parent" || relation === parent);
+  const by = (edges) => edges.flatMap((edge) => near.filter((relation) => relation.edge === edge));
   const isCut = data.related.length < data.total;
-  fill(pane.facts, `${isCut ? `the first ${data.related.length} of ` : ""}${counted(data.total, "edge")}`);
+  fill(pane.facts, counted(near.length, "edge") + (isCut ? `; ${data.total - data.related.length} more are not shown` : ""));
   const hub = element("div.hub", data.ref.replace(/^[^#]*\/(?=.)/, "").replace(/^.*?#/, "#"));
   hub.title = data.ref;
   const web = element("div.web", drawSide("div.side.inward", by(INWARD)), hub, drawSide("div.side", by(OUTWARD)));

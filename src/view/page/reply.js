@@ -3,12 +3,12 @@
 import { element, fill, refLink } from "./elements.js";
 
 /** A row starts with its ref, or with the end of it where the rows above give the rest. */
-function linkRows(text, refs) {
+function linkRows(text, refs, selector) {
   let next = 0;
   return text.split(/(?<=\n)/).map((line) => {
     const [, indent, head, rest] = line.match(/^( *)(\S.*?)( {2}.*)$/s) ?? [];
     if (!head || !refs[next]?.endsWith(head)) return line;
-    return [indent, refLink(refs[next++], head), element("span.muted", rest)];
+    return element(selector, indent, refLink(refs[next++], head), element("span.muted", rest));
   });
 }
 
@@ -25,7 +25,9 @@ function linkOmitted(line, refs) {
 
 export function drawReply(pane, { text, tokens, budget, data }) {
   const refs = (rows) => (rows ?? []).map((row) => row.ref);
-  const rows = linkRows(text, data.entries ? [data.ref, ...refs(data.entries)] : refs(data.hits ?? data.parts));
+  const rows = data.entries
+    ? linkRows(text, [data.ref, ...refs(data.entries)], "span.entry")
+    : linkRows(text, refs(data.hits ?? data.parts), "span.entry.spaced");
   const isRest = (row) => typeof row === "string" && row.startsWith("… ");
   fill(pane.body, element("pre.reply", rows.map((row) => (isRest(row) ? linkOmitted(row, refs(data.omitted)) : row))));
   const meter = Object.assign(element("meter"), { max: budget, value: tokens, ariaLabel: "Budget used" });

@@ -3,7 +3,9 @@
 import { counted, element, fill, link, size } from "./elements.js";
 import { opening } from "./place.js";
 
-const HUES = [185, 250, 80, 150, 305, 40, 220, 120];
+const HUES = [250, 185, 295, 150, 75, 220, 20];
+/** Tiles without parts share one hue, so that colour always tells groups apart. */
+const LEAF_HUE = 205;
 const GAP = 3;
 const LABEL_HEIGHT = 22;
 
@@ -42,6 +44,8 @@ function layOut(tiles, box) {
 const facts = (tile) =>
   [tile.files !== undefined && counted(tile.files, "file"), `${size(tile.tokens)} tokens`].filter(Boolean).join(" · ");
 
+const breakable = (name) => name.split(/(?<=\w[._])(?=\w{3})|(?=\()/).map((part) => [part, element("wbr")]);
+
 /** Tiles are siblings in the page, since links cannot nest. `hue` is inherited where it is given. */
 function drawTiles(tiles, area, { level, hue, selected }) {
   const gap = level ? GAP - 1 : GAP;
@@ -50,17 +54,18 @@ function drawTiles(tiles, area, { level, hue, selected }) {
     const [tile, box] = [tiles[index], { ...cell, width: cell.width - gap, height: cell.height - gap }];
     if (level && Math.min(box.width, box.height) < 2) return [];
     const isOpen = tile.tiles && box.width > 70 && box.height > 58;
-    const hasLabel = box.width > 40 && box.height >= LABEL_HEIGHT - 2;
+    const hasLabel = box.width > 44 && box.height >= LABEL_HEIGHT - 2;
     const showsSize = isOpen ? box.width > 130 : box.height > 40;
     const node = link(
       isOpen ? "a.tile.open" : "a.tile",
       opening(tile.ref, { skip: tile.skip }),
-      hasLabel && [element("span", tile.name), showsSize && element("small", size(tile.tokens))],
+      hasLabel && [element("span", breakable(tile.name)), showsSize && element("small", size(tile.tokens))],
     );
     node.title = `${tile.skip ? tile.name : tile.ref}\n${facts(tile)}`;
-    node.dataset.level = level;
+    node.dataset.level = Math.min(level, 1);
+    node.style.setProperty("--lines", isOpen ? 1 : Math.min(Math.max(Math.floor((box.height - 22) / 16), 1), 3));
     if (tile.ref === selected) node.ariaCurrent = "true";
-    const ownHue = hue ?? HUES[index % HUES.length];
+    const ownHue = hue ?? (tile.tiles ? HUES[index % HUES.length] : LEAF_HUE);
     node.style.setProperty("--hue", ownHue);
     for (const [key, value] of Object.entries(box)) node.style[key] = `${Math.max(value, 0)}px`;
     if (!isOpen) return node;
@@ -70,15 +75,26 @@ function drawTiles(tiles, area, { level, hue, selected }) {
       width: box.width - 2 * GAP,
       height: box.height - LABEL_HEIGHT - GAP,
     };
-    const isSole = tiles.length === 1;
-    if (isSole) node.classList.add("sole");
-    return [node, drawTiles(tile.tiles, inner, { level: isSole ? level : level + 1, hue: isSole ? hue : ownHue, selected })];
+    if (tiles.length > 1 || level) return [node, drawTiles(tile.tiles, inner, { level: level + 1, hue: ownHue, selected })];
+    node.classList.add("sole");
+    return [node, drawTiles(tile.tiles, inner, { level, selected })];
   });
 }
 
+/** Where room is short, the steps after the root shrink to an ellipsis, one by one. */
+function drawTrail(bar, trail) {
+  const steps = trail.map((step) =>
+    Object.assign(link("a", opening(step.ref), step.name), { title: step.name, ariaLabel: step.name }),
+  );
+  fill(bar, steps);
+  for (const step of steps.slice(1, -1)) {
+    if (steps.some((other) => other.scrollWidth > other.clientWidth)) fill(step, "…");
+  }
+}
+
 export function drawMap(pane, { trail, top, selected }) {
-  fill(pane.title, trail.map((step) => link("a", opening(step.ref), step.name)));
   fill(pane.facts, facts(top));
+  drawTrail(pane.title, trail);
   const field = element("div.field");
   fill(pane.body, field);
   const area = { left: 0, top: 0, width: field.clientWidth, height: field.clientHeight };
