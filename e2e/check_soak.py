@@ -260,7 +260,7 @@ def run(soak: Soak, seconds: float) -> None:
             soak.over.set()
     for job in jobs:
         job.result()
-    notes = agents[0].call("grep", pattern="^noted", budget=0)
+    notes = agents[0].call("grep", pattern="^noted", budget=1_000_000)
     for agent in agents:
         agent.check_nothing_is_lost(notes)
         for name, word in agent.words.items():
