@@ -40,7 +40,7 @@ pub struct Globals {
 /// Commands that are more than one operation of the engine.
 #[derive(Subcommand)]
 enum Program {
-    Serve(mcp::Serve),
+    Serve(Box<mcp::Serve>),
     Setup(crate::setup::Setup),
     View(crate::view::View),
     /// Answer an agent's hook event, given as JSON on stdin

@@ -50,7 +50,8 @@ fn the_examples_in_the_docs_are_true() {
             shell.args(["-c", line]).current_dir(project.root()).env_clear().env("PATH", &path);
             let run = Run::of(shell.env("SECTIO_HOME", project.home()).env("HOME", project.home()), "");
             let actual = run.stderr + &run.stdout;
-            if !matches(expected, &actual) {
+            // A block does not show the blank lines that end its last reply.
+            if !matches(expected, &actual) && !matches(expected, &(actual.trim_end().to_owned() + "\n")) {
                 wrong += &format!("{}\n$ {line}\n{actual}\n", page.display());
             }
             commands += 1;
@@ -62,12 +63,10 @@ fn the_examples_in_the_docs_are_true() {
 #[test]
 fn links_between_the_pages_lead_somewhere() {
     let link = regex::Regex::new(r"\]\(([\w./-]+(?:#[\w-]+)?)\)").unwrap();
+    let code = regex::Regex::new("(?s)```.*?```|`[^`\n]*`").unwrap();
     let project = Project::new(&[]);
     for page in pages() {
-        let prose = regex::Regex::new("(?s)```.*?```|`[^`\n]*`")
-            .unwrap()
-            .replace_all(&fs::read_to_string(&page).unwrap(), "")
-            .into_owned();
+        let prose = code.replace_all(&fs::read_to_string(&page).unwrap(), "").into_owned();
         for found in link.captures_iter(&prose) {
             let target = page.with_file_name(&found[1]);
             let is_section = || project.run(&["read", "--root", TOP, &target.to_string_lossy()]).status == 0;

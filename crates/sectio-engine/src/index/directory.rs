@@ -87,6 +87,15 @@ struct Folder {
 impl Directory for Folder {
     fn get_file_handle(&self, path: &Path) -> Result<Arc<dyn FileHandle>, OpenReadError> {
         match &self.mapped {
+            // Postings and passages are read a piece at a time. Mapped, all that was ever touched would stay resident.
+            #[cfg(unix)]
+            Some(_)
+                if path.extension().is_some_and(|extension| extension == "idx" || extension == "store") =>
+            {
+                let unreadable = |error| OpenReadError::wrap_io_error(error, path.into());
+                let file = File::open(self.path.join(path)).map_err(unreadable)?;
+                Ok(Arc::new(Unmapped { size: file.metadata().map_err(unreadable)?.len() as usize, file }))
+            }
             Some(mapped) => mapped.get_file_handle(path),
             None => Ok(Arc::new(OwnedBytes::new(self.atomic_read(path)?))),
         }
@@ -135,6 +144,29 @@ impl Directory for Folder {
 
     fn watch(&self, _: WatchCallback) -> tantivy::Result<WatchHandle> {
         Ok(WatchHandle::empty())
+    }
+}
+
+#[cfg(unix)]
+#[derive(Debug)]
+struct Unmapped {
+    file: File,
+    size: usize,
+}
+
+#[cfg(unix)]
+impl tantivy::HasLen for Unmapped {
+    fn len(&self) -> usize {
+        self.size
+    }
+}
+
+#[cfg(unix)]
+impl FileHandle for Unmapped {
+    fn read_bytes(&self, range: std::ops::Range<usize>) -> io::Result<OwnedBytes> {
+        let mut bytes = vec![0; range.len().min(self.size)];
+        std::os::unix::fs::FileExt::read_exact_at(&self.file, &mut bytes, range.start as u64)?;
+        Ok(OwnedBytes::new(bytes))
     }
 }
 

@@ -121,7 +121,10 @@ impl Workspace {
         let (sender, result) = mpsc::channel();
         let thread = std::thread::Builder::new().stack_size(parallel::STACK_BYTES);
         thread
-            .spawn(move || sender.send(refresh.update(&extent, changes)).is_ok())
+            .spawn(move || {
+                let _ = sender.send(refresh.update(&extent, changes));
+                super::heap::release();
+            })
             .map_err(Error::internal)?;
         loop {
             match result.recv_timeout(TICK) {

@@ -19,10 +19,12 @@ pub enum Role {
     Aside,
 }
 
+type Words = &'static [&'static str];
+
 /// For each role: the folders that have it, the words that end or start such a source file's name,
 /// and the words with which a query asks for it.
 #[rustfmt::skip]
-const ROLES: &[(Role, &[&str], &[&str], &[&str])] = &[
+const ROLES: &[(Role, Words, Words, Words)] = &[
     (Role::Test, &["test", "tests", "__tests__", "testdata", "fixtures", "__mocks__", "__snapshots__", "e2e", "selftests"],
         &["test", "tests", "spec", "conftest"], &["test", "tests", "testing", "tested", "spec", "fixture", "mock"]),
     (Role::Example, &["example", "examples", "samples", "demo", "demos", "bench", "benches", "benchmarks"],

@@ -8,6 +8,7 @@ mod tests;
 use std::sync::Arc;
 
 use super::read::Parts;
+use crate::memory::Action;
 use crate::{Call, Error, Kind, Operation, Page, Reply, Result, Workspace};
 
 /// Return the best text for a question, or around refs, within the budget
@@ -50,7 +51,11 @@ impl Operation for Compose {
         let (parts, text) = if self.outline {
             pack::outline(&candidates, &page)?
         } else {
-            pack::text(workspace, &candidates, &page)
+            let (parts, text) = pack::text(workspace, &candidates, &page);
+            let read: Vec<_> =
+                parts.parts.iter().filter_map(|part| workspace.resolve_text(&part.reference).ok()).collect();
+            workspace.record(call, Action::Read, &read);
+            (parts, text)
         };
         Ok(page.reply(parts, text))
     }

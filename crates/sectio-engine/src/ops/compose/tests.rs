@@ -73,3 +73,10 @@ fn every_part_is_what_its_ref_reads_and_none_overlap() {
         }
     }
 }
+
+#[test]
+fn what_it_shows_counts_as_read() {
+    let scratch = Scratch::new(&[("boat.md", MANUAL)]);
+    scratch.run(asking("rinse the chain"), 0).unwrap();
+    assert!(scratch.text(crate::ops::recent::Recent::default(), 0).contains("boat.md#anchor"));
+}

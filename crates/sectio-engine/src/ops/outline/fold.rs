@@ -1,5 +1,6 @@
 //! Folds a tree of rows to fit a page: upper levels and small groups open first.
 
+use std::cell::OnceCell;
 use std::fmt::Write;
 
 use crate::{Page, Result};
@@ -57,6 +58,9 @@ pub fn fold(
         let within = |index: Option<usize>| index.filter(|&index| index < nodes.len());
         std::iter::successors(within(Some(window.offset)), |index| within(after(index))).collect::<Vec<_>>()
     };
+    // Fitting renders the same rows many times over.
+    let rendered = vec![OnceCell::new(); nodes.len()];
+    let row = |index: usize| rendered[index].get_or_init(|| row(index));
     let render = |rows: &[usize], count: usize, opened: usize| {
         let (mut text, mut any_closed) = (title.to_owned(), false);
         for &index in &rows[..count] {
