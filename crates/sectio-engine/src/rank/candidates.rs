@@ -13,6 +13,8 @@ const LENGTH: f32 = 0.6;
 /// The usual number of terms in a title or a file name.
 const SHORT_FIELD_TERMS: f32 = 4.0;
 const SHORTEST_ABBREVIATION: usize = 3;
+/// Where a query's words are in more passages than this, the commonest only add to those already found.
+pub const ENOUGH_PASSAGES: usize = if cfg!(test) { 200 } else { 30_000 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Within {
@@ -51,6 +53,8 @@ pub struct Scores<'a> {
     titles: HashMap<Address, [f32; 3]>,
     files: Vec<FileScore>,
     pub matched: Vec<Address>,
+    /// How many passages may be taken in for their text alone.
+    enough: usize,
 }
 
 const TITLE: usize = 0;
@@ -92,6 +96,7 @@ impl<'a> Scores<'a> {
         query: &'a Query,
         weights: &'a Weights,
         within: Within,
+        enough: usize,
     ) -> tantivy::Result<Self> {
         let mut postings: Vec<Vec<Posting>> = Vec::new();
         for term in &query.terms {
@@ -116,8 +121,12 @@ impl<'a> Scores<'a> {
             titles: HashMap::default(),
             files: vec![FileScore::default(); snapshot.records().len()],
             matched: Vec::new(),
+            enough,
         };
-        for (index, (term, found)) in query.terms.iter().zip(postings).enumerate() {
+        scores.add_definitions()?;
+        let mut rarest_first: Vec<_> = query.terms.iter().zip(postings).enumerate().collect();
+        rarest_first.sort_by_key(|(_, (_, found))| found.len());
+        for (index, (term, found)) in rarest_first {
             let stake =
                 Stake { share: scores.shares[index], bit: 1_u32.checked_shl(index as u32).unwrap_or(0) };
             for (address, fit) in scores.short_postings(Field::Title, &term.stems)? {
@@ -129,7 +138,6 @@ impl<'a> Scores<'a> {
                 scores.add_surroundings(term, stake)?;
             }
         }
-        scores.add_definitions()?;
         scores.add_support();
         Ok(scores)
     }
@@ -159,9 +167,27 @@ impl<'a> Scores<'a> {
             snapshot.terms as f32 / snapshot.passages as f32,
             snapshot.terms as f32 / snapshot.documents as f32,
         );
-        for run in found.chunk_by(|a, b| snapshot.owner(a.0) == snapshot.owner(b.0)) {
-            for &(address, frequency, length) in run {
-                self.add_own(address, share * saturate(frequency, length as f32 / usual), bit);
+        let fit = |&(_, frequency, length): &Posting| saturate(frequency, length as f32 / usual);
+        let room = self.enough.saturating_sub(self.matched.len());
+        let least = match room {
+            0 => f32::INFINITY,
+            _ if found.len() <= room => 0.0,
+            _ => {
+                let mut fits: Vec<_> = found.iter().map(|posting| fit(posting).to_bits()).collect();
+                // Positive floats sort as their bits do.
+                f32::from_bits(*fits.select_nth_unstable(found.len() - room).1)
+            }
+        };
+        let mut rest = found;
+        while let Some(first) = rest.first() {
+            let owner = snapshot.owner(first.0);
+            let run;
+            (run, rest) =
+                rest.split_at(rest.iter().take_while(|posting| snapshot.owner(posting.0) == owner).count());
+            for posting in run {
+                if self.own[posting.0 as usize].0 > 0.0 || (room > 0 && fit(posting) >= least) {
+                    self.add_own(posting.0, share * fit(posting), bit);
+                }
             }
             let (file, record) = self.owner(run[0].0);
             self.files[file].text +=

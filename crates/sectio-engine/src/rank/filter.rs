@@ -22,6 +22,10 @@ impl Filter {
         })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.paths.is_empty() && self.kinds.is_empty() && self.since.is_none()
+    }
+
     pub fn admits(&self, record: &Record) -> bool {
         (self.kinds.is_empty() || self.kinds.contains(&record.kind))
             && self.since.is_none_or(|since| record.stamp.modified_millis() >= since)

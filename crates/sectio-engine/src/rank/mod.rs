@@ -29,7 +29,7 @@ pub use weights::{WEIGHTS, Weights};
 use crate::files::{Stamp, fault_warnings};
 use crate::index::{Address, Fresh, Passage, Record, Role, Snapshot};
 use crate::{Call, Error, Kind, Result, Workspace};
-use candidates::Scores;
+use candidates::{ENOUGH_PASSAGES, Scores};
 use query::Query;
 use reading::Reader;
 
@@ -111,7 +111,7 @@ pub fn search(workspace: &Arc<Workspace>, request: &Request, call: &Call) -> Res
 pub fn relevance(workspace: &Arc<Workspace>, query: &str, texts: &[&str], call: &Call) -> Result<Vec<f32>> {
     let snapshot = workspace.refresh(call)?.snapshot;
     let query = Query::new(query, &snapshot.languages, &WEIGHTS);
-    let scores = Scores::new(&snapshot, &query, &WEIGHTS, Within::Titles).map_err(Error::internal)?;
+    let scores = Scores::new(&snapshot, &query, &WEIGHTS, Within::Titles, 0).map_err(Error::internal)?;
     let mut reader = Reader::new(&query, &scores.shares);
     Ok(texts.iter().map(|text| reader.read(text, crate::words::Language::of(text)).coverage()).collect())
 }
@@ -126,7 +126,13 @@ fn rank(workspace: &Workspace, fresh: &Fresh, request: &Request) -> tantivy::Res
         query.terms.is_empty().then_some(request.query.trim())
     };
     let absent = if needle.is_some() { Vec::new() } else { spelling::mend(&mut query, snapshot, weights)? };
-    let scores = Scores::new(snapshot, &query, weights, request.within)?;
+    // A filter could reject all of the best, so then every match is scored.
+    let enough = if needle.is_none() && request.filter.is_empty() {
+        ENOUGH_PASSAGES.max(request.count.saturating_mul(2))
+    } else {
+        usize::MAX
+    };
+    let scores = Scores::new(snapshot, &query, weights, request.within, enough)?;
 
     let candidate = |address: Address, file: usize| Candidate {
         score: scores.rough(address).strength(),

@@ -155,3 +155,16 @@ fn pages_join_up_and_each_ref_starts_with_its_passage() {
     }
     assert!(paged.iter().zip(&all).all(|(a, b)| a.reference == b.reference));
 }
+
+#[test]
+fn very_common_words_still_rank_and_filter() {
+    let many: String =
+        (0..600).map(|n| format!("# {n}\nwind rain{}\n", " and so on".repeat(n % 50))).collect();
+    let long = format!("# Long\nwind {}\n", "and so on ".repeat(150));
+    let pair = "# A\nkraken calm\n# B\nkraken wind\n";
+    let scratch = Scratch::new(&[("many.md", &many), ("long.md", &long), ("pair.md", pair)]);
+    let first = |request: Search| scratch.run(request, 0).unwrap().data.hits.remove(0).reference;
+    assert_eq!(first(search("wind kraken")), "pair.md#b");
+    assert_eq!(first(Search { path: vec!["long.md".into()], ..search("wind") }), "long.md#long");
+    assert_eq!(scratch.run(Search { limit: Some(700), ..search("rain") }, 0).unwrap().data.hits.len(), 600);
+}
