@@ -27,7 +27,7 @@ def calls(url: str) -> list[tuple[str, dict[str, Any], str]]:
     """Each tool with arguments, and text that its reply must have."""
     return [
         ("search", {"query": "how do I read a file line by line", "limit": 3}, EXAMPLE),
-        ("search", {"query": "fs.readFile", "limit": 1}, "readfile"),
+        ("search", {"query": "fs.readFile", "limit": 1}, "fs.readFile(path"),
         ("compose", {"query": "how much free system memory is there", "budget": 500}, "os.freemem()"),
         ("grep", {"pattern": "ERR_FS_FILE_TOO_LARGE"}, "errors.md#err_fs_file_too_large"),
         ("outline", {"ref": "path.md"}, "#pathjoinpaths"),
