@@ -9,5 +9,6 @@ mod setup;
 mod view;
 
 fn main() -> std::process::ExitCode {
+    sectio_engine::heap::limit();
     cli::main(compat::as_sectio(std::env::args_os().collect()))
 }

@@ -52,7 +52,7 @@ enum Question {
     Diff { edit: i64 },
 }
 
-/// The tools whose replies are shown as they are. None of them records activity.
+/// The tools whose replies are shown as they are.
 #[derive(Clone, Copy, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum AgentTool {
@@ -127,7 +127,7 @@ impl Viewer {
         let tool = tool.ok_or_else(|| Error::internal(format!("no tool `{name}`")))?;
         let arguments = tool.command().try_get_matches_from([name, "--", argument]);
         let arguments = arguments.map_err(|error| crate::cli::usage_error(&error))?;
-        let call = Call { budget, patience: Some(PATIENCE), ..Call::default() };
+        let call = Call { budget, patience: Some(PATIENCE), unrecorded: true, ..Call::default() };
         let reply = tool.run(&arguments, &self.workspace, &call)?;
         let text = reply.whole_text();
         Ok(json!({ "tokens": tokens::count(&text), "budget": budget.tokens(), "text": text, "data": reply }))

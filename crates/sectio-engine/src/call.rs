@@ -27,6 +27,8 @@ pub struct Call {
     pub patience: Option<Duration>,
     pub progress: Option<ProgressSink>,
     pub cancelled: Arc<AtomicBool>,
+    /// A person is looking on, so the call leaves no trace in `recent`.
+    pub unrecorded: bool,
     /// Reads the text piped in. `None` over MCP and on a terminal.
     pub stdin: Option<fn() -> Result<String>>,
 }

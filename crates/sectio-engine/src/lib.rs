@@ -8,6 +8,7 @@ pub mod config;
 pub mod error;
 pub mod files;
 pub mod graph;
+pub mod heap;
 pub mod index;
 pub mod memory;
 pub mod model;

@@ -7,7 +7,7 @@
 mod changes;
 mod directory;
 mod entry;
-mod heap;
+
 mod links;
 mod manifest;
 mod passages;

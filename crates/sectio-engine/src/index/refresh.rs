@@ -123,7 +123,7 @@ impl Workspace {
         thread
             .spawn(move || {
                 let _ = sender.send(refresh.update(&extent, changes));
-                super::heap::release();
+                crate::heap::release();
             })
             .map_err(Error::internal)?;
         loop {

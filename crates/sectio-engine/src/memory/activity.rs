@@ -47,6 +47,9 @@ pub struct Event {
 impl Workspace {
     /// Notes for `recent` what a call did. It cannot fail: where memory is unwritable, nothing is noted.
     pub fn record<'a>(&self, call: &Call, action: Action, targets: impl IntoIterator<Item = &'a Target>) {
+        if call.unrecorded {
+            return;
+        }
         let (memory, time) = (self.memory(), since::now());
         let event =
             |target| Event { time, session: call.session.clone(), action, pin: Pin::of(memory, target) };

@@ -15,6 +15,8 @@ use crate::{Call, Kind, Picked, Result, Source, Target, Workspace};
 const WEAKEST: f32 = 0.45;
 /// A passage is seldom smaller than this, which bounds how many could fit.
 const SMALL_PASSAGE_TOKENS: usize = 100;
+/// After the best hit, a smaller passage goes before a larger one that scores only a little more.
+const SIZE_COST: f32 = 0.15;
 const MOST_HITS: usize = 128;
 const MOST_NEIGHBOURS: usize = 200;
 
@@ -81,6 +83,12 @@ pub fn candidates(
         let mut ranking = rank::search(workspace, &request, call)?;
         let best = ranking.hits.first().map_or(0.0, |hit| hit.signals.strength());
         ranking.hits.retain(|hit| hit.signals.strength() >= best * WEAKEST);
+        let worth = |hit: &Ranked| {
+            hit.signals.score() / ((hit.passage.tokens + SMALL_PASSAGE_TOKENS) as f32).powf(SIZE_COST)
+        };
+        if let Some(later) = ranking.hits.get_mut(1..) {
+            later.sort_by(|a, b| worth(b).total_cmp(&worth(a)));
+        }
         all.extend(ranking.hits.into_iter().map(Candidate::of_hit));
         warnings.extend(ranking.warnings);
     }
