@@ -120,8 +120,8 @@ def browse_by_keyboard(page: Page, workspace: Workspace, shots: Path) -> None:
 
     page.get_by_role("link", name="compose", exact=True).click()
     expect(page.locator("#list pre")).to_contain_text("  hash ")
-    assert page.locator("#list pre").text_content() == workspace.run("compose", QUERY)
     assert json.loads(workspace.run("recent", "--json"))["total"] == 0
+    assert page.locator("#list pre").text_content() == workspace.run("compose", QUERY)
     print("by keyboard: searched, opened a hit, followed an edge and went back; nothing was recorded")
 
 

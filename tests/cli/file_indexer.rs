@@ -89,9 +89,9 @@ fn an_outline_row_has_id_level_title_lines_tokens_and_chunks() {
     let indexer = Indexer::new(&format!("Before.\n\n# Guide\n\n## Setup\n\n## Tuning\n\n{}", prose(200)));
     expect![[r#"
         s1  #  Before. (auto)  (lines 1-1, ~3 tok)
-        s2  #  Guide  (lines 3-408, ~4 tok, ~2394 with subsections)
+        s2  #  Guide  (lines 3-408, ~4 tok, ~2491 with subsections)
         s3  ##  Setup  (lines 5-6, ~4 tok)
-        s4  ##  Tuning  (lines 7-408, ~2387 tok) [2 chunks]
+        s4  ##  Tuning  (lines 7-408, ~2484 tok) [2 chunks]
     "#]]
     .assert_eq(&indexer.text("outline", json!({})));
     assert_eq!(indexer.text("outline", json!({"max_depth": "1"})).lines().count(), 2);
@@ -284,7 +284,7 @@ fn the_index_tells_what_changed_and_find_is_never_stale() {
     assert_eq!(state(), r#"{"path":"a.md","indexed":true,"changed":true}"#);
     let listed = format!("a.md  {} bytes  changed since indexed\nsub/b.txt  5 bytes  indexed\n", GUIDE.len());
     assert_eq!(indexer.text("list_documents", json!({})), listed);
-    expect![[r#"{"hits":[{"path":"a.md","section_id":"s4","title":"Usage","start_line":11,"end_line":13,"tokens":7,"synthetic":false,"snippet":"Yellow teapot."}]}"#]].assert_eq(&indexer.text("find", json!({"query": "yellow teapot", "path": ""})));
+    expect![[r#"{"hits":[{"path":"a.md","section_id":"s4","title":"Usage","start_line":11,"end_line":13,"tokens":8,"synthetic":false,"snippet":"Yellow teapot."}]}"#]].assert_eq(&indexer.text("find", json!({"query": "yellow teapot", "path": ""})));
     assert_eq!(indexer.json("index_all", json!({}))["indexed_documents"], 2);
     let health = indexer.json("health", json!({}));
     assert_eq!((&health["endpoint"], &health["indexed_documents"]), (&Value::Null, &json!(2)));

@@ -104,15 +104,15 @@ fn it_neither_writes_nor_shows_what_is_private() {
 fn replies_are_an_agents_and_leave_no_activity() {
     let project = project();
     let (page, mut agent) = (Page::of(&project), Client::start(&mut project.command(&["serve"])));
-    for (tool, query) in [("search", "boil water"), ("search", "--help"), ("compose", "pour")] {
-        let result = agent.request("tools/call", json!({"name": tool, "arguments": {"query": query}}));
-        let shown = page.ask(json!({"ask": "reply", "tool": tool, "argument": query}));
-        assert_eq!(shown["text"].as_str().unwrap(), result["result"]["content"][0]["text"]);
-    }
+    let asked = [("search", "boil water"), ("search", "--help"), ("compose", "pour")];
+    let shown = asked.map(|(tool, query)| page.ask(json!({"ask": "reply", "tool": tool, "argument": query})));
     assert_eq!(page.read("docs/guide.md#brew")["data"]["parts"][0]["text"], "## Brew\n\nBoil water.\n\n");
     let related = page.ask(json!({"ask": "related", "at": "docs/guide.md#tea"}));
     assert!(refs(&related["data"]["related"]).contains(&"src/pot.py"), "{related}");
     assert_eq!(project.json(&["recent"])["total"], 0);
+    for ((tool, query), shown) in asked.into_iter().zip(shown) {
+        assert_eq!(shown["text"].as_str().unwrap(), agent.text(tool, json!({"query": query})));
+    }
 }
 
 #[test]
