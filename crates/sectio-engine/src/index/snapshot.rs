@@ -38,6 +38,8 @@ pub struct Snapshot {
     segments: Vec<(Address, Arc<Segment>)>,
     /// For each address, its record's position, or `DEAD` for a version that has been replaced.
     owners: Vec<u32>,
+    /// For each segment, whether all its passages are live.
+    is_whole: Vec<bool>,
     pub languages: Vec<Language>,
     pub documents: usize,
     pub passages: usize,
@@ -77,7 +79,7 @@ impl Snapshot {
         owners.reserve_exact(
             meta.segments.iter().map(|segment| segment.max_doc() as usize).sum::<usize>().min(1 << 26),
         );
-        let is_small = place.is_small();
+        let (is_small, mut is_whole) = (place.is_small(), Vec::new());
         for segment in meta.segments {
             let mut open = previous.iter().flat_map(|previous| &previous.segments).map(|(_, open)| open);
             let segment = match open.find(|open| open.reader.segment_id() == segment.id()) {
@@ -88,6 +90,7 @@ impl Snapshot {
                 None => Arc::new(Segment::open(&index, segment)?),
             };
             segments.push((owners.len() as Address, Arc::clone(&segment)));
+            is_whole.push(segment.runs.iter().all(|(slot, _)| positions.contains_key(slot)));
             for &(slot, length) in &segment.runs {
                 let owner = positions.get(&slot).copied().unwrap_or(DEAD);
                 live += if owner == DEAD { 0 } else { length as usize };
@@ -107,6 +110,7 @@ impl Snapshot {
             commit,
             segments,
             owners,
+            is_whole,
         })
     }
 
@@ -137,7 +141,7 @@ impl Snapshot {
         mut visit: impl FnMut(Address, u32, u32),
     ) -> tantivy::Result<()> {
         let term = Term::from_field_text(field.id(), term);
-        for (base, segment) in &self.segments {
+        for ((base, segment), &is_whole) in self.segments.iter().zip(&self.is_whole) {
             let inverted = segment.reader.inverted_index(field.id())?;
             let Some(mut block) = inverted.read_block_postings(&term, IndexRecordOption::WithFreqs)? else {
                 continue;
@@ -145,7 +149,7 @@ impl Snapshot {
             let lengths: FieldNormReader = segment.reader.get_fieldnorms_reader(field.id())?;
             while !block.docs().is_empty() {
                 for (&doc, &frequency) in block.docs().iter().zip(block.freqs()) {
-                    if self.owners[(base + doc) as usize] != DEAD {
+                    if is_whole || self.owners[(base + doc) as usize] != DEAD {
                         visit(base + doc, frequency, lengths.fieldnorm(doc));
                     }
                 }
@@ -157,8 +161,18 @@ impl Snapshot {
 
     /// How many live passages have the term in their text.
     pub fn frequency(&self, term: &str) -> tantivy::Result<usize> {
-        let mut count = 0;
-        self.postings(Field::Body, term, |_, _, _| count += 1)?;
+        let (term, mut count) = (Term::from_field_text(Field::Body.id(), term), 0);
+        for ((base, segment), &is_whole) in self.segments.iter().zip(&self.is_whole) {
+            let inverted = segment.reader.inverted_index(Field::Body.id())?;
+            if is_whole {
+                count += inverted.doc_freq(&term)? as usize;
+            } else if let Some(mut block) = inverted.read_block_postings(&term, IndexRecordOption::Basic)? {
+                while !block.docs().is_empty() {
+                    count += block.docs().iter().filter(|&doc| self.owner(base + doc).is_some()).count();
+                    block.advance();
+                }
+            }
+        }
         Ok(count)
     }
 

@@ -98,25 +98,13 @@ impl<'a> Scores<'a> {
         within: Within,
         enough: usize,
     ) -> tantivy::Result<Self> {
-        let mut postings: Vec<Vec<Posting>> = Vec::new();
-        for term in &query.terms {
-            let mut found = Vec::new();
-            for stem in &term.stems {
-                snapshot.postings(Field::Body, stem, |address, frequency, length| {
-                    found.push((address, frequency, length))
-                })?;
-            }
-            postings.push(found);
-        }
+        let count = |term: &Term| term.stems.iter().map(|stem| snapshot.frequency(stem)).sum();
+        let counts = query.terms.iter().map(count).collect::<tantivy::Result<Vec<usize>>>()?;
         let mut scores = Self {
             snapshot,
             query,
             weights,
-            shares: shares(
-                &query.terms,
-                &postings.iter().map(Vec::len).collect::<Vec<_>>(),
-                snapshot.passages,
-            ),
+            shares: shares(&query.terms, &counts, snapshot.passages),
             own: vec![(0.0, 0); snapshot.addresses()],
             titles: HashMap::default(),
             files: vec![FileScore::default(); snapshot.records().len()],
@@ -124,9 +112,9 @@ impl<'a> Scores<'a> {
             enough,
         };
         scores.add_definitions()?;
-        let mut rarest_first: Vec<_> = query.terms.iter().zip(postings).enumerate().collect();
-        rarest_first.sort_by_key(|(_, (_, found))| found.len());
-        for (index, (term, found)) in rarest_first {
+        let mut rarest_first: Vec<_> = query.terms.iter().enumerate().collect();
+        rarest_first.sort_by_key(|&(index, _)| counts[index]);
+        for (index, term) in rarest_first {
             let stake =
                 Stake { share: scores.shares[index], bit: 1_u32.checked_shl(index as u32).unwrap_or(0) };
             for (address, fit) in scores.short_postings(Field::Title, &term.stems)? {
@@ -134,7 +122,7 @@ impl<'a> Scores<'a> {
                 scores.add_titled(address, TITLE, weight * stake.share * fit, stake.bit);
             }
             if within == Within::Everything {
-                scores.add_text(&found, stake);
+                scores.add_text(&scores.text_postings(term, counts[index])?, stake);
                 scores.add_surroundings(term, stake)?;
             }
         }
@@ -159,6 +147,23 @@ impl<'a> Scores<'a> {
     fn owner(&self, address: Address) -> (usize, &'a Record) {
         let file = self.snapshot.owner(address).unwrap_or_default();
         (file, &self.snapshot.records()[file])
+    }
+
+    /// Whether a passage can still gain from a term.
+    fn is_open(&self, address: Address) -> bool {
+        self.matched.len() < self.enough || self.own[address as usize].0 > 0.0
+    }
+
+    fn text_postings(&self, term: &Term, count: usize) -> tantivy::Result<Vec<Posting>> {
+        let mut found = Vec::with_capacity(if self.matched.len() < self.enough { count } else { 0 });
+        for stem in term.stems.iter().filter(|_| count > 0) {
+            self.snapshot.postings(Field::Body, stem, |address, frequency, length| {
+                if self.is_open(address) {
+                    found.push((address, frequency, length));
+                }
+            })?;
+        }
+        Ok(found)
     }
 
     fn add_text(&mut self, found: &[Posting], Stake { share, bit }: Stake) {
@@ -200,7 +205,10 @@ impl<'a> Scores<'a> {
         let mut found = Vec::new();
         for stem in stems {
             self.snapshot.postings(field, stem, |address, _, length| {
-                found.push((address, saturate(1, length as f32 / SHORT_FIELD_TERMS)))
+                // What is said of a file is on its first passage, and counts for all of them.
+                if matches!(field, Field::FileName | Field::Folders) || self.is_open(address) {
+                    found.push((address, saturate(1, length as f32 / SHORT_FIELD_TERMS)));
+                }
             })?;
         }
         Ok(found)
