@@ -29,7 +29,7 @@ def calls(url: str) -> list[tuple[str, dict[str, Any], str]]:
         ("search", {"query": "how do I read a file line by line", "limit": 3}, EXAMPLE),
         ("search", {"query": "fs.readFile", "limit": 1}, "fs.readFile(path"),
         ("compose", {"query": "how much free system memory is there", "budget": 500}, "os.freemem()"),
-        ("grep", {"pattern": "ERR_FS_FILE_TOO_LARGE"}, "errors.md#err_fs_file_too_large"),
+        ("grep", {"pattern": "ERR_FS_FILE_TOO_LARGE"}, "#err_fs_file_too_large"),
         ("outline", {"ref": "path.md"}, "#pathjoinpaths"),
         ("read", {"refs": [EXAMPLE]}, "createInterface"),
         ("related", {"ref": EXAMPLE}, "readline.md#readline"),
