@@ -189,6 +189,7 @@ class Bench:
                 rg,
                 20,
             )
+            self.idle("Linux", client, 250)
             saved = root / "kernel" / "just_saved.c"
 
             def save_and_find(number: int) -> None:
@@ -200,7 +201,6 @@ class Bench:
             finally:
                 saved.unlink()
             under("One file saved, then found, slowest of 10", slowest * 1000, 1000, "ms")
-            self.idle("Linux", client, 250)
 
     def scaling(self) -> None:
         """Each operation on the Node.js manual and on ten copies of it, as a folder or as one file."""

@@ -10,12 +10,14 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use sectio_engine::{Budget, Call, Error, Progress};
+use sectio_engine::{Budget, Call, Error, Progress, heap};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 /// Clients give up on a call after a minute.
 const PATIENCE: Duration = Duration::from_secs(45);
+/// After this long without a call, a thread ends and freed memory goes back to the system.
+const IDLE: Duration = Duration::from_secs(3);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
 pub type Arguments = serde_json::Map<String, serde_json::Value>;
@@ -67,6 +69,8 @@ impl Server {
     pub fn runtime() -> sectio_engine::Result<tokio::runtime::Runtime> {
         let mut builder = tokio::runtime::Builder::new_current_thread();
         builder.enable_all().thread_stack_size(sectio_engine::parallel::STACK_BYTES);
+        heap::retain();
+        builder.thread_keep_alive(IDLE).on_thread_stop(heap::release);
         builder.build().map_err(|error| Error::io("start the server", &error))
     }
 }

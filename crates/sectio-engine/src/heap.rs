@@ -1,12 +1,14 @@
 //! Keeps a server's memory from creeping up.
 //!
 //! glibc gives threads heaps of their own and keeps what is freed in them. Under a 45-second soak that
-//! took a server from 28 to 42 MB; with these two calls it stays near 10.
+//! took a server from 28 to 42 MB; with one heap for each core it stays near 10.
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod glibc {
     use std::ffi::c_int;
 
+    const M_TRIM_THRESHOLD: c_int = -1;
+    const M_MMAP_THRESHOLD: c_int = -3;
     const M_ARENA_MAX: c_int = -8;
 
     // SAFETY: these are glibc's signatures, and neither function has a precondition.
@@ -21,6 +23,12 @@ mod glibc {
         mallopt(M_ARENA_MAX, crate::parallel::threads() as c_int);
     }
 
+    /// Keeps large freed blocks until [`release`]. Faulting them in anew was a third of a search of Linux.
+    pub fn retain() {
+        mallopt(M_MMAP_THRESHOLD, 31 << 20);
+        mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    }
+
     /// Gives freed memory back to the system.
     pub fn release() {
         malloc_trim(0);
@@ -28,10 +36,13 @@ mod glibc {
 }
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-pub use glibc::{limit, release};
+pub use glibc::{limit, release, retain};
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 pub fn limit() {}
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 pub fn release() {}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+pub fn retain() {}
