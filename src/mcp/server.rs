@@ -69,7 +69,7 @@ impl Server {
     pub fn runtime() -> sectio_engine::Result<tokio::runtime::Runtime> {
         let mut builder = tokio::runtime::Builder::new_current_thread();
         builder.enable_all().thread_stack_size(sectio_engine::parallel::STACK_BYTES);
-        heap::retain();
+
         builder.thread_keep_alive(IDLE).on_thread_stop(heap::release);
         builder.build().map_err(|error| Error::io("start the server", &error))
     }

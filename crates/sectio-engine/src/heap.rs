@@ -25,8 +25,11 @@ mod glibc {
 
     /// Keeps large freed blocks until [`release`]. Faulting them in anew was a third of a search of Linux.
     pub fn retain() {
-        mallopt(M_MMAP_THRESHOLD, 31 << 20);
-        mallopt(M_TRIM_THRESHOLD, 64 << 20);
+        static ONCE: std::sync::Once = std::sync::Once::new();
+        ONCE.call_once(|| {
+            mallopt(M_MMAP_THRESHOLD, 31 << 20);
+            mallopt(M_TRIM_THRESHOLD, 64 << 20);
+        });
     }
 
     /// Gives freed memory back to the system.

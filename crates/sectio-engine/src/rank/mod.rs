@@ -34,6 +34,8 @@ use query::Query;
 use reading::Reader;
 
 const BLOCK: usize = 32;
+/// From here on a query's buffers are worth keeping for the next.
+const LARGE_INDEX_PASSAGES: usize = 250_000;
 /// Passages are put in order this many at a time.
 const SORTED: usize = 2048;
 /// Files that keep changing under a search are left out of it after this many tries.
@@ -119,6 +121,9 @@ pub fn relevance(workspace: &Arc<Workspace>, query: &str, texts: &[&str], call: 
 fn rank(workspace: &Workspace, fresh: &Fresh, request: &Request) -> tantivy::Result<Ranking> {
     let (snapshot, weights) = (&*fresh.snapshot, request.weights);
     let records = snapshot.records();
+    if snapshot.addresses() > LARGE_INDEX_PASSAGES {
+        crate::heap::retain();
+    }
     let mut query = Query::new(request.query, &snapshot.languages, weights);
     let needle = if request.exact {
         Some(request.query)
