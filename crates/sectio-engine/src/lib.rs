@@ -16,6 +16,7 @@ mod operation;
 pub mod ops;
 pub mod parallel;
 pub mod part;
+pub mod paths;
 pub mod pdf;
 pub mod rank;
 pub mod redact;

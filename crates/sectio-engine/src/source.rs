@@ -89,9 +89,11 @@ impl Source {
 
     /// The titles from the top of the tree down to a section, itself included. Made-up ones are left out.
     pub fn trail(&self, index: usize) -> Vec<&str> {
-        let chain = std::iter::once(index).chain(self.document.ancestors(index));
-        let sections =
-            chain.map(|index| &self.document.sections[index]).filter(|section| !section.is_synthetic());
+        let sections = self
+            .document
+            .lineage(index)
+            .map(|index| &self.document.sections[index])
+            .filter(|section| !section.is_synthetic());
         let mut titles: Vec<_> = sections.map(|section| section.title.as_str()).collect();
         titles.reverse();
         titles
@@ -109,6 +111,15 @@ impl Source {
 pub fn join_ref(path: &str, suffix: &str) -> String {
     let needs_mark = stored::is_url(path) && !suffix.is_empty() && !suffix.starts_with('#');
     format!("{path}{}{suffix}", if needs_mark { "#" } else { "" })
+}
+
+/// The ref of the text of `reference` from its byte `offset` on.
+pub fn with_offset(reference: &str, offset: usize) -> String {
+    match offset {
+        0 => reference.to_owned(),
+        _ if stored::is_url(reference) && !reference.contains('#') => format!("{reference}#@{offset}"),
+        _ => format!("{reference}@{offset}"),
+    }
 }
 
 /// `p.3` or `p.3-5`.

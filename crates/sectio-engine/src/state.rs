@@ -64,9 +64,14 @@ pub fn real_path(path: &Path) -> PathBuf {
     resolved.unwrap_or(path)
 }
 
+/// The top of the worktree that a folder lies in.
+pub fn git_top(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| folder.join(".git").exists())
+}
+
 /// The folder that all worktrees of the repository around `root` share.
 pub fn git_common_folder(root: &Path) -> Option<PathBuf> {
-    let top = root.ancestors().find(|folder| folder.join(".git").exists())?;
+    let top = git_top(root)?;
     let pointer = |file: PathBuf| file.is_file().then(|| fs::read_to_string(file).ok()).flatten();
     let own = match pointer(top.join(".git")) {
         Some(text) => top.join(text.strip_prefix("gitdir:")?.trim()),

@@ -117,6 +117,16 @@ impl Document {
         std::iter::successors(self.sections[index].parent, |&index| self.sections[index].parent)
     }
 
+    /// The sections that hold the byte at `offset`, innermost first.
+    pub fn sections_at(&self, offset: usize) -> impl Iterator<Item = usize> + '_ {
+        self.section_at(offset).into_iter().flat_map(|index| self.lineage(index))
+    }
+
+    /// A section, then its ancestors.
+    pub fn lineage(&self, index: usize) -> impl Iterator<Item = usize> + '_ {
+        std::iter::once(index).chain(self.ancestors(index))
+    }
+
     /// A section's span minus its children's, as non-empty spans in order.
     pub fn own_spans(&self, index: usize) -> Vec<Span> {
         let span = &self.sections[index].span;
@@ -134,9 +144,7 @@ impl Document {
     /// The innermost section that holds the byte at `offset`.
     pub fn section_at(&self, offset: usize) -> Option<usize> {
         let last = self.sections.partition_point(|section| section.span.start <= offset).checked_sub(1)?;
-        std::iter::once(last)
-            .chain(self.ancestors(last))
-            .find(|&index| offset < self.sections[index].span.end)
+        self.lineage(last).find(|&index| offset < self.sections[index].span.end)
     }
 
     /// The first and last page that a span touches; `None` for anything but a PDF.

@@ -7,7 +7,8 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use sectio_engine::files::{FileEntry, Skip, Stamp, content_rule, fault_warnings, is_under, read_bytes};
+use sectio_engine::files::{FileEntry, Skip, Stamp, content_rule, fault_warnings, read_bytes};
+use sectio_engine::paths::is_under;
 use sectio_engine::state::real_path;
 use sectio_engine::workspace::lock;
 use sectio_engine::{Call, Code, Error, Options, Result, Workspace, parallel};

@@ -1,7 +1,7 @@
 //! Finds files as md-scope does: hidden and ignored ones count. Those that are off limits do not.
 
 use globset::{GlobBuilder, GlobSetBuilder};
-use sectio_engine::files::is_under;
+use sectio_engine::paths::is_under;
 use sectio_engine::{Code, Error, Result, Workspace};
 
 use super::warn;

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::Skip;
+use crate::paths::file_name;
 
 /// Where an edit puts a file's new bytes until it renames them into place.
 pub const TEMPORARY_FILE: &str = ".sectio-edit.tmp";
@@ -37,8 +38,9 @@ const BINARY_EXTENSIONS: &[&str] = &[
 /// A script whose lines are this long on average was not written by hand.
 const MINIFIED_LINE_BYTES: usize = 1000;
 
-fn extension(lower_name: &str) -> &str {
-    lower_name.rsplit_once('.').map_or("", |(_, extension)| extension)
+/// Here `.pem` is a key too, although it has no stem.
+fn extension(name: &str) -> &str {
+    name.rsplit_once('.').map_or("", |(_, extension)| extension)
 }
 
 pub fn is_vcs(name: &str) -> bool {
@@ -47,7 +49,7 @@ pub fn is_vcs(name: &str) -> bool {
 
 /// `path` is in lower case.
 pub fn is_secret(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = file_name(path);
     if name.starts_with(".env.") || extension(name) == "env" {
         return !name.split('.').any(|word| PUBLIC_ENV_WORDS.contains(&word));
     }

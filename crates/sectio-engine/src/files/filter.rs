@@ -2,6 +2,7 @@
 
 use globset::{GlobBuilder, GlobMatcher};
 
+use crate::paths::is_under;
 use crate::{Error, Result, Workspace, stored};
 
 pub enum PathFilter {
@@ -47,9 +48,4 @@ impl PathFilter {
             }
         }
     }
-}
-
-pub fn is_under(path: &str, folder: &str) -> bool {
-    folder.is_empty()
-        || path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }

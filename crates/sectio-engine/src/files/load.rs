@@ -68,7 +68,7 @@ impl Opener {
     #[cfg(unix)]
     pub fn open(&mut self, root: &Path, path: &str) -> io::Result<File> {
         use rustix::fs::{Mode, OFlags};
-        let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let (folder, name) = (crate::paths::parent(path), crate::paths::file_name(path));
         let held = match self.folder.take().filter(|(held, _)| held == folder) {
             Some(held) => held,
             None => (folder.to_owned(), open(&root.join(folder))?),
@@ -94,7 +94,7 @@ pub fn read_bytes(real: &Path, limit: u64, bytes: &mut Vec<u8>) -> Result<Stamp,
     bytes.clear();
     if metadata.len() > PROBE_BYTES {
         (&file).take(PROBE_BYTES).read_to_end(bytes).map_err(unreadable)?;
-        if sectio_parse::is_binary(bytes) && Format::detect(&real.to_string_lossy(), "") != Format::PDF {
+        if sectio_parse::is_binary(bytes) && !Format::is_pdf(&real.to_string_lossy()) {
             return Err(Skip::Binary);
         }
     }
@@ -132,6 +132,11 @@ impl Workspace {
         self.parse_cached(&file.path, &self.read_file(file)?.0)
     }
 
+    /// The file at exactly this path from the root, with none of a typed ref's other readings.
+    pub(crate) fn load_path(&self, path: &str) -> Option<Arc<Source>> {
+        self.load_file(&self.locate(path).ok().filter(|file| file.path == path)?).ok()
+    }
+
     pub fn parse_cached(&self, path: &str, bytes: &[u8]) -> Result<Arc<Source>> {
         let content = xxh3_128(bytes);
         if let Some(source) = self.sources.get(path, content) {
@@ -144,7 +149,7 @@ impl Workspace {
 
     /// Parses bytes of any format. `name` picks the format.
     pub fn parse(&self, name: &str, bytes: &[u8]) -> Result<Document> {
-        if Format::detect(name, "") == Format::PDF {
+        if Format::is_pdf(name) {
             let named = |error: Error| Error { message: format!("{name}: {}", error.message), ..error };
             return pdf::document(self.pdf_cache().as_deref(), bytes).map_err(named);
         }

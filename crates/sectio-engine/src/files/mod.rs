@@ -12,12 +12,12 @@ mod walk;
 
 pub use builtin::content_rule;
 pub(crate) use builtin::{TEMPORARY_FILE, is_vcs};
-pub use filter::{PathFilter, is_under};
+pub use filter::PathFilter;
 pub use guard::Located;
 pub(crate) use ignore_files::IgnoreCache;
 pub use load::{MAX_FILE_BYTES, read_bytes};
 pub(crate) use load::{Opener, SourceCache, open};
-pub(crate) use rules::{Entry, OuterRules, Rules, parent};
+pub(crate) use rules::{Entry, OuterRules, Rules};
 pub use rules::{Skip, fault_warnings};
 pub use stamp::Stamp;
 pub use walk::{FileEntry, Listing};

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::builtin;
 use crate::config::PROJECT_FILE;
+use crate::paths::{file_name, parent};
 use crate::{Code, Error, Result, Workspace, state};
 
 /// Within a folder a later file overrides an earlier one.
@@ -188,7 +189,7 @@ impl<'a> Rules<'a> {
     fn outer_scope(&self) -> Scope {
         let mut scope = Scope::default();
         let root = self.root();
-        let Some(top) = root.ancestors().find(|folder| folder.join(".git").exists()) else { return scope };
+        let Some(top) = state::git_top(root) else { return scope };
         let exclude = state::git_common_folder(top).map(|git| git.join("info/exclude"));
         if let Some(patterns) = exclude.and_then(|file| self.workspace.ignore_files.read(top, &file)) {
             scope.ignores = Some(Arc::new(Layer { name: ".git/info/exclude".into(), patterns, above: None }));
@@ -256,7 +257,7 @@ impl<'a> Rules<'a> {
     /// Why `path`, which lies directly in the folder of `scope`, is left out.
     pub fn verdict(&self, scope: &Scope, path: &str, entry: Entry) -> Option<Skip> {
         let absolute = self.root().join(path);
-        let name = path.rsplit('/').next().unwrap_or(path);
+        let name = file_name(path);
         let lower = path.to_ascii_lowercase();
         if scope.skipped.as_ref().is_some_and(Skip::forbids) {
             return scope.skipped.clone();
@@ -312,8 +313,4 @@ impl Scope {
             _ => self,
         }
     }
-}
-
-pub fn parent(path: &str) -> &str {
-    path.rsplit_once('/').map_or("", |(parent, _)| parent)
 }

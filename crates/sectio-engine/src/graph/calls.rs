@@ -8,12 +8,13 @@ use regex::bytes::Regex;
 use sectio_parse::SectionKind;
 use sectio_parse::code::Call;
 
-use super::catalog::{Catalog, distance, file_name, last_word, stem};
+use super::catalog::{Catalog, distance, last_word};
 use super::imports::{self, family, may_be_akin};
 use super::reader::Reader;
 use super::{Neighbour, Node};
-use crate::files::{parent, read_bytes};
+use crate::files::read_bytes;
 use crate::index::Record;
+use crate::paths::{file_name, parent, stem};
 use crate::{Kind, Result, Source, Target, parallel};
 
 /// With more definitions than this that fit equally well, a list of them says nothing.
@@ -105,8 +106,7 @@ impl<'a> Caller<'a> {
         let is_member = before.ends_with('.') && !before.ends_with("..") || before.ends_with("->");
         let is_bare = call.qualifier.is_none() && !is_member && !before.ends_with("::");
         let is_here = to.source.path == self.source.path;
-        let around =
-            || std::iter::successors(document.section_at(call.offset), |&at| document.sections[at].parent);
+        let around = || document.sections_at(call.offset);
         let in_own_type = || {
             let is_of_type = |at| {
                 definition(self.source, at)

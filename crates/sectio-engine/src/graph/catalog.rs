@@ -8,6 +8,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::index::{Field, Record, Snapshot};
+use crate::paths::stem;
 use crate::words::{Analyzer, fold, split};
 use crate::{Error, Result};
 
@@ -118,37 +119,6 @@ pub fn distance(origin: &str, path: &str) -> (Reverse<usize>, usize) {
 
 pub fn nearest<'a>(origin: &str, records: impl IntoIterator<Item = &'a Record>) -> Option<&'a Record> {
     records.into_iter().min_by_key(|record| distance(origin, &record.path))
-}
-
-/// A relative path as seen from a folder. `None` if it leaves the root.
-pub fn join(folder: &str, relative: &str) -> Option<String> {
-    let mut steps = Vec::new();
-    for step in folder.split('/').chain(relative.split('/')) {
-        match step {
-            "" | "." => {}
-            ".." => drop(steps.pop()?),
-            _ => steps.push(step),
-        }
-    }
-    Some(steps.join("/"))
-}
-
-/// A folder, then each one above it up to the root.
-pub fn folders_from(folder: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(folder), |folder| (!folder.is_empty()).then(|| crate::files::parent(folder)))
-}
-
-pub fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-pub fn stem(path: &str) -> &str {
-    let name = file_name(path);
-    name.rsplit_once('.').map(|(stem, _)| stem).filter(|stem| !stem.is_empty()).unwrap_or(name)
-}
-
-pub fn without_extension(path: &str) -> &str {
-    &path[..path.len() - file_name(path).len() + stem(path).len()]
 }
 
 /// A name without case, spaces or punctuation, unless that is all it has.

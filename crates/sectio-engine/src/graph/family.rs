@@ -3,7 +3,7 @@
 use super::Node;
 use super::reader::Reader;
 use crate::memory::documents;
-use crate::{Kind, Picked, Result, Target, files, stored};
+use crate::{Kind, Picked, Result, Target, paths, stored};
 
 pub fn parent(reader: &mut Reader, node: &Node) -> Result<Option<Node>> {
     let path = match node {
@@ -18,7 +18,7 @@ pub fn parent(reader: &mut Reader, node: &Node) -> Result<Option<Node>> {
         _ => return Ok(None),
     };
     if !stored::is_name(path) {
-        return Ok(Some(Node::Folder(files::parent(path).to_owned())));
+        return Ok(Some(Node::Folder(paths::parent(path).to_owned())));
     }
     let record = reader.workspace.stored_record(path)?.filter(|record| record.kind != Kind::Summary);
     Ok(record.map(|record| Node::Session(record.session)))
@@ -30,9 +30,9 @@ fn enclosing(target: &Target) -> Option<usize> {
     if let Some(index) = target.section {
         return document.sections[index].parent;
     }
-    let first = document.section_at(target.span.start)?;
-    let mut around = std::iter::once(first).chain(document.ancestors(first));
-    around.find(|&index| target.span.end <= document.sections[index].span.end)
+    document
+        .sections_at(target.span.start)
+        .find(|&index| target.span.end <= document.sections[index].span.end)
 }
 
 pub fn children(reader: &mut Reader, node: &Node) -> Result<Vec<Node>> {

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use sectio_parse::code::Import;
 use sectio_parse::{Format, Span};
 
-use super::catalog::{Catalog, file_name, folders_from, join, nearest, stem, without_extension};
+use super::catalog::{Catalog, nearest};
 use super::reader::Reader;
 use super::{Neighbour, Node};
-use crate::files::parent;
 use crate::index::Record;
+use crate::paths::{file_name, folders_from, join, parent, stem, without_extension};
 use crate::{Kind, Result, Source};
 
 const SCRIPT_EXTENSIONS: [&str; 11] =

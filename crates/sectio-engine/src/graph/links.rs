@@ -7,11 +7,11 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_enco
 use sectio_parse::Link;
 use url::Url;
 
-use super::catalog::{file_name, folders_from, join, letters, nearest, stem, without_extension};
+use super::catalog::{letters, nearest};
 use super::node::title_section;
 use super::reader::Reader;
 use super::{Neighbour, Node};
-use crate::files::parent;
+use crate::paths::{file_name, folders_from, join, parent, stem, without_extension};
 use crate::{Kind, Picked, Result, Source, Target, stored};
 
 /// What a site generator makes a page from, or the page itself.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sectio_parse::{Document, SectionKind};
 
 use crate::memory::documents;
-use crate::{Code, Error, Picked, Resolved, Result, Source, Target, Workspace};
+use crate::{Code, Error, Picked, Resolved, Result, Source, Target, Workspace, paths};
 
 const SESSION_PREFIX: &str = "session:";
 /// Stands for everything done outside a server.
@@ -67,8 +67,7 @@ impl Node {
         match self {
             Self::Text(target) => target.reference(),
             Self::Unread(reference) | Self::Absent(reference) => reference.clone(),
-            Self::Folder(path) if path.is_empty() => "./".into(),
-            Self::Folder(path) => format!("{path}/"),
+            Self::Folder(path) => paths::folder_ref(path),
             Self::Session(id) => format!("{SESSION_PREFIX}{}", id.as_deref().unwrap_or(COMMAND_LINE)),
         }
     }

@@ -150,5 +150,5 @@ fn load(workspace: &Workspace, path: &str) -> Option<Arc<Source>> {
     if stored::is_name(path) {
         return workspace.load_stored(path).ok()?;
     }
-    workspace.load_file(&workspace.locate(path).ok().filter(|file| file.path == path)?).ok()
+    workspace.load_path(path)
 }

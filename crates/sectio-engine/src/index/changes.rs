@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::manifest::{Manifest, Record};
 use super::watch::Watcher;
-use crate::files::{Entry, FileEntry, Found, Listing, Rules, Skip, Stamp, open, parent, walk};
+use crate::files::{Entry, FileEntry, Found, Listing, Rules, Skip, Stamp, open, walk};
+use crate::paths::parent;
 use crate::{Kind, Result, Workspace};
 
 /// Past this many paths one walk is quicker than a look at each.

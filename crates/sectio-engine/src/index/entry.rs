@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use sectio_parse::SectionKind;
+use sectio_parse::{Format, SectionKind};
 use tantivy::TantivyDocument;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
@@ -10,10 +10,11 @@ use super::changes::Changed;
 use super::passages::{self, Cut, Passage};
 use super::schema::{Field, PASSAGE, SLOT};
 use super::{Record, Role, links};
-use crate::files::{Skip, content_rule, read_bytes};
+
+use crate::files::{MAX_FILE_BYTES, Skip, content_rule, read_bytes};
 use crate::reply::excerpt;
 use crate::words::{Analyzer, Language, joined, split};
-use crate::{Kind, Source, Workspace, tokens};
+use crate::{Kind, Source, Workspace, paths, tokens};
 
 /// A larger file is data rather than something to search. It can still be read and grepped.
 pub const MAX_INDEXED_BYTES: u64 = 32 << 20;
@@ -51,8 +52,7 @@ impl Reader {
                 _ => skipped(Record { racy: true, ..record }, Skip::Unreadable("not in memory".into())),
             };
         }
-        let is_pdf = sectio_parse::Format::detect(path, "") == sectio_parse::Format::PDF;
-        let limit = if is_pdf { crate::files::MAX_FILE_BYTES } else { MAX_INDEXED_BYTES };
+        let limit = if Format::is_pdf(path) { MAX_FILE_BYTES } else { MAX_INDEXED_BYTES };
         let (mut bytes, now) = (Vec::new(), SystemTime::now());
         let read = read_bytes(&workspace.root().join(path), limit, &mut bytes);
         record.stamp = *read.as_ref().unwrap_or(stamp);
@@ -140,17 +140,15 @@ impl Reader {
     }
 
     fn add_file(&mut self, entry: &mut TantivyDocument, source: &Source) {
-        let (folders, name) = source.path.rsplit_once('/').unwrap_or(("", &source.path));
-        let (mut stem, extension) =
-            name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).unwrap_or((name, ""));
+        let (folders, mut stem) = (paths::parent(&source.path), paths::stem(&source.path));
         // Such a file stands for its folder.
         if ["mod", "index", "__init__", "readme"].iter().any(|generic| generic.eq_ignore_ascii_case(stem)) {
             self.add(entry, Field::Folders, stem);
-            stem = folders.rsplit('/').next().unwrap_or_default();
+            stem = paths::file_name(folders);
         }
         self.add(entry, Field::FileName, stem);
         self.add(entry, Field::Folders, folders);
-        self.add(entry, Field::Folders, extension);
+        self.add(entry, Field::Folders, paths::extension(&source.path));
         self.add(entry, Field::Folders, source.document.title.as_deref().unwrap_or_default());
     }
 }
@@ -179,7 +177,6 @@ fn passage(source: &Source, cut: &Cut, text: &str) -> Passage {
         self_evident: is_anchored && section.kind != SectionKind::Heading,
         in_test_module: source.kind == Kind::Code
             && titles.first().is_some_and(|top| ["test", "tests"].contains(top)),
-
         span: cut.span.clone(),
         lines: (lines.first(), lines.last()),
         pages: document.pages_of(&cut.span),

@@ -7,7 +7,6 @@
 mod changes;
 mod directory;
 mod entry;
-
 mod links;
 mod manifest;
 mod passages;

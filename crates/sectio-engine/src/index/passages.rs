@@ -22,7 +22,6 @@ pub struct Passage {
     /// Its ref spells out the trail.
     pub self_evident: bool,
     pub in_test_module: bool,
-
     pub span: Span,
     pub lines: (usize, usize),
     pub pages: Option<(usize, usize)>,

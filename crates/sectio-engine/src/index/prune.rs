@@ -31,7 +31,7 @@ pub fn workspaces(workspace: &Workspace) {
 /// Drops the extracted text of PDFs that `before` had and `after` has not.
 pub fn pdfs(workspace: &Workspace, before: &Snapshot, after: &Snapshot) {
     let contents = |snapshot: &Snapshot| {
-        let is_pdf = |path: &str| path.ends_with(['f', 'F']) && Format::detect(path, "") == Format::PDF;
+        let is_pdf = |path: &str| path.ends_with(['f', 'F']) && Format::is_pdf(path);
         snapshot.records().iter().filter(|record| is_pdf(&record.path)).map(|record| record.content).collect()
     };
     let live: std::collections::HashSet<u128> = contents(after);

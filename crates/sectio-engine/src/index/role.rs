@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Kind;
 use crate::words::{fold, split};
+use crate::{Kind, paths};
 
 const MARKER_BYTES: usize = 400;
 
@@ -43,8 +43,7 @@ impl Role {
         if kind.is_stored() {
             return Self::Main;
         }
-        let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
-        let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+        let (folders, stem) = (paths::parent(path), paths::stem(path));
         let opening = text[..text.floor_char_boundary(MARKER_BYTES)].to_ascii_lowercase();
         if kind == Kind::Doc && CHANGELOGS.contains(&crate::words::joined(stem).as_str()) {
             return Self::Changelog;

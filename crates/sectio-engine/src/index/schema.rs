@@ -18,7 +18,6 @@ pub enum Field {
     FileName,
     /// With its extension and the title in its metadata.
     Folders,
-
     /// Where its links lead: found, but no part of what it says.
     Targets,
 }

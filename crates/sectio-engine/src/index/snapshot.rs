@@ -159,11 +159,11 @@ impl Snapshot {
         Ok(())
     }
 
-    /// How many live passages have the term in their text.
-    pub fn frequency(&self, term: &str) -> tantivy::Result<usize> {
-        let (term, mut count) = (Term::from_field_text(Field::Body.id(), term), 0);
+    /// How many live passages have the term in the field.
+    pub fn frequency(&self, field: Field, term: &str) -> tantivy::Result<usize> {
+        let (term, mut count) = (Term::from_field_text(field.id(), term), 0);
         for ((base, segment), &is_whole) in self.segments.iter().zip(&self.is_whole) {
-            let inverted = segment.reader.inverted_index(Field::Body.id())?;
+            let inverted = segment.reader.inverted_index(field.id())?;
             if is_whole {
                 count += inverted.doc_freq(&term)? as usize;
             } else if let Some(mut block) = inverted.read_block_postings(&term, IndexRecordOption::Basic)? {
@@ -178,20 +178,9 @@ impl Snapshot {
 
     /// Whether a live passage has any of the terms in any of the fields.
     pub fn has_any(&self, fields: &[Field], terms: &[String]) -> tantivy::Result<bool> {
-        for (field, term) in fields.iter().flat_map(|field| terms.iter().map(move |term| (field.id(), term)))
-        {
-            for (base, segment) in &self.segments {
-                let term = Term::from_field_text(field, term);
-                let inverted = segment.reader.inverted_index(field)?;
-                let Some(mut block) = inverted.read_block_postings(&term, IndexRecordOption::Basic)? else {
-                    continue;
-                };
-                while !block.docs().is_empty() {
-                    if block.docs().iter().any(|doc| self.owner(base + doc).is_some()) {
-                        return Ok(true);
-                    }
-                    block.advance();
-                }
+        for (&field, term) in fields.iter().flat_map(|field| terms.iter().map(move |term| (field, term))) {
+            if self.frequency(field, term)? > 0 {
+                return Ok(true);
             }
         }
         Ok(false)

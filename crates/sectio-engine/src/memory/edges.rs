@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{Memory, Outcome};
-use crate::Target;
+use crate::{Target, paths};
 
 const COLUMNS: &str = "source, position, kind, path, suffix, hash, lines, landmark";
 
@@ -38,7 +38,7 @@ pub struct Pin {
 
 impl Pin {
     pub fn of_folder(memory: &Memory, path: &str) -> Self {
-        let path = memory.shared_path(&format!("{}/", if path.is_empty() { "." } else { path }));
+        let path = memory.shared_path(&paths::folder_ref(path));
         Self { path, suffix: String::new(), hash: String::new(), lines: 0, landmark: String::new() }
     }
 
@@ -55,16 +55,11 @@ impl Pin {
 
     pub fn of(memory: &Memory, target: &Target) -> Self {
         let source = &target.source;
-        let suffix = match (target.section, target.picked) {
-            (Some(index), _) => source.section_suffix(index),
-            (None, crate::Picked::Document) => String::new(),
-            (None, _) => source.span_suffix(&target.span),
-        };
         let text = source.document.text[target.span.clone()].trim_end();
         let longest = text.lines().map(str::trim).max_by_key(|line| line.len()).unwrap_or_default();
         Self {
             path: memory.shared_path(&source.path),
-            suffix,
+            suffix: target.suffix(),
             hash: fingerprint(text),
             lines: text.lines().count() as i64,
             landmark: format!("{:016x}", xxh3_64(longest.as_bytes())),

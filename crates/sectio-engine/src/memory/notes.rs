@@ -7,9 +7,9 @@ use sectio_parse::Span;
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::whereabouts::extension;
 use super::{Edge, EdgeKind, Subject, documents, edges};
 use crate::budget::largest;
+use crate::paths::extension;
 use crate::reply::{counted, excerpt};
 use crate::{Budget, Result, Source, Target, Workspace};
 

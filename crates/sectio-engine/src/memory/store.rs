@@ -53,8 +53,7 @@ pub struct Memory {
 
 impl Memory {
     pub(crate) fn of(home: Option<&Home>, root: &Path) -> Self {
-        let top = root.ancestors().find(|folder| folder.join(".git").exists());
-        let top = top.filter(|top| *top == root || !crate::workspace::is_too_wide(top));
+        let top = state::git_top(root).filter(|top| *top == root || !crate::workspace::is_too_wide(top));
         let common = top.and_then(state::git_common_folder);
         // Named after the folder around `.git`, so that `git init` leaves a project its memory.
         let project = match &common {

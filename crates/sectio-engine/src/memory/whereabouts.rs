@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::edges::fingerprint;
 use super::{Edge, Pin};
 use crate::files::read_bytes;
+use crate::paths::extension;
 use crate::source::join_ref;
 use crate::{Source, Target, Workspace, since, stored};
 
@@ -164,7 +165,7 @@ impl Workspace {
         if stored::is_name(path) {
             return self.load_unlabelled(path).ok()?.map(|(_, source)| Arc::new(source));
         }
-        self.load_file(&self.locate(path).ok().filter(|file| file.path == path)?).ok()
+        self.load_path(path)
     }
 
     /// Looks only in the pin's own document.
@@ -243,8 +244,4 @@ impl Workspace {
         });
         only
     }
-}
-
-pub(super) fn extension(path: &str) -> &str {
-    std::path::Path::new(path).extension().and_then(|extension| extension.to_str()).unwrap_or_default()
 }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::files::{Skip, is_under};
+use crate::files::Skip;
 use crate::index::Fresh;
 use crate::model::{self, Health};
+use crate::paths::is_under;
 use crate::reply::counted;
 use crate::{Call, Next, Omitted, Operation, Page, Reply, Rest, Result, Workspace, tokens};
 

@@ -98,7 +98,7 @@ impl<'a> Scores<'a> {
         within: Within,
         enough: usize,
     ) -> tantivy::Result<Self> {
-        let count = |term: &Term| term.stems.iter().map(|stem| snapshot.frequency(stem)).sum();
+        let count = |term: &Term| term.stems.iter().map(|stem| snapshot.frequency(Field::Body, stem)).sum();
         let counts = query.terms.iter().map(count).collect::<tantivy::Result<Vec<usize>>>()?;
         let mut scores = Self {
             snapshot,

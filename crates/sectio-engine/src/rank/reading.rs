@@ -114,7 +114,6 @@ impl Reading<'_> {
         };
         signals.exact = weights.exact * share(exact);
         signals.adjacent = weights.adjacent * share(adjacent);
-
         signals.phrase = if self.phrase.is_some() { weights.phrase } else { 0.0 };
     }
 

@@ -13,7 +13,6 @@ pub struct Signals {
     pub path: f32,
     pub support: f32,
     pub adjacent: f32,
-
     pub exact: f32,
     pub phrase: f32,
     pub coverage: f32,

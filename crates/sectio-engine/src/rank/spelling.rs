@@ -50,7 +50,11 @@ fn guess(query: &Query, snapshot: &Snapshot, word: &str) -> tantivy::Result<Opti
         return Ok(None);
     }
     let frequency = |word: &str| {
-        query.stems(word).iter().map(|stem| snapshot.frequency(stem)).sum::<tantivy::Result<usize>>()
+        query
+            .stems(word)
+            .iter()
+            .map(|stem| snapshot.frequency(Field::Body, stem))
+            .sum::<tantivy::Result<usize>>()
     };
     let mut best = (0, None);
     for slip in slips(&letters) {

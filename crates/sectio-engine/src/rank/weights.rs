@@ -59,15 +59,11 @@ pub const WEIGHTS: Weights = Weights {
     named_symbol: 0.8,
     plain_symbol: 0.2,
     adjacent: 0.5,
-
     exact: 0.2,
     phrase: 0.5,
-
     compound: 0.15,
-
     guess: 0.7,
     minor: 0.5,
-
     code: ByKind { title: 0.5, file_name: 1.5, support: 0.45, coverage: 0.0, repeat: 1.5 },
     prose: ByKind { title: 0.2, file_name: 0.5, support: 0.0, coverage: 0.6, repeat: 0.15 },
 };

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use sectio_parse::{LineRange, Span};
 
 use crate::files::Located;
+use crate::source::join_ref;
 use crate::{Code, Error, Result, Source, Workspace, stored};
 use suffix::{Selector, Suffix};
 
@@ -51,11 +52,7 @@ impl Target {
     /// A section without a name goes by its span, so that span names it.
     pub fn of_span(source: Arc<Source>, span: Span) -> Self {
         let document = &source.document;
-        let around = document
-            .section_at(span.start)
-            .into_iter()
-            .flat_map(|index| std::iter::once(index).chain(document.ancestors(index)));
-        let section = around.into_iter().find(|&index| {
+        let section = document.sections_at(span.start).find(|&index| {
             let section = &document.sections[index];
             section.span == span && section.anchor.is_none()
         });
@@ -64,10 +61,14 @@ impl Target {
 
     /// The ref as sectio prints it, without the offset.
     pub fn reference(&self) -> String {
+        join_ref(&self.source.path, &self.suffix())
+    }
+
+    pub fn suffix(&self) -> String {
         match (self.section, self.picked) {
-            (Some(index), _) => self.source.section_ref(index),
-            (None, Picked::Document) => self.source.path.clone(),
-            (None, _) => self.source.span_ref(&self.span),
+            (Some(index), _) => self.source.section_suffix(index),
+            (None, Picked::Document) => String::new(),
+            (None, _) => self.source.span_suffix(&self.span),
         }
     }
 
@@ -196,8 +197,8 @@ impl Resolved {
         match self {
             Self::Text(target) => Ok(target),
             Self::Folder(folder) => {
-                let name = if folder.path.is_empty() { "." } else { &folder.path };
-                Err(Error::invalid(format!("{name}/ is a folder"), "outline it to see its documents"))
+                let name = crate::paths::folder_ref(&folder.path);
+                Err(Error::invalid(format!("{name} is a folder"), "outline it to see its documents"))
             }
         }
     }

@@ -1,7 +1,8 @@
 //! What to do with a path that does not exist: complete it, or name the nearest ones.
 
 use crate::error::nearest;
-use crate::files::{Found, parent};
+use crate::files::Found;
+use crate::paths::{self, parent};
 use crate::{Code, Error, Result, Workspace};
 
 const MAX_CANDIDATES: usize = 8;
@@ -42,7 +43,7 @@ impl Workspace {
 
 fn unknown(name: &str, paths: &[String]) -> Error {
     fn file_name(path: &str) -> &str {
-        path.trim_end_matches('/').rsplit('/').next().unwrap_or(path)
+        paths::file_name(path.trim_end_matches('/'))
     }
     let wanted = file_name(name);
     let initial = |name: &str| name.chars().next().map(|c| c.to_ascii_lowercase());

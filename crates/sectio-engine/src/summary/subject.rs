@@ -8,8 +8,9 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use super::Dropped;
 use super::coverage::{BUDGET, UNREADABLE};
-use crate::files::{Listing, fault_warnings, parent};
-use crate::source::join_ref;
+use crate::files::{Listing, fault_warnings};
+use crate::paths::{file_name, folder_ref, parent};
+use crate::source::with_offset;
 use crate::{Call, Code, Error, Resolved, Result, Source, Target, Workspace, parallel, tokens};
 
 /// All that is loaded is held in memory at once.
@@ -76,13 +77,8 @@ pub struct Subject {
 
 impl Subject {
     pub fn of_target(target: Target, scope: Scope) -> Self {
-        let mut reference = target.reference();
-        if target.offset > 0 {
-            let path = &target.source.path;
-            reference = join_ref(path, &format!("{}@{}", &reference[path.len()..], target.offset));
-        }
         Self {
-            reference,
+            reference: with_offset(&target.reference(), target.offset),
             scope: if target.section.is_some() { scope } else { Scope::Whole },
             passages: vec![Passage::of(&target, scope)],
             unread: Vec::new(),
@@ -103,7 +99,7 @@ impl Subject {
             Resolved::Text(target) => return Ok(Self::of_target(target, scope)),
             Resolved::Folder(folder) => folder.path,
         };
-        let reference = if folder.is_empty() { "./".to_owned() } else { format!("{folder}/") };
+        let reference = folder_ref(&folder);
         let Listing { mut files, mut skipped } = workspace.list(&folder)?;
         let is_within = |path: &str| scope == Scope::Whole || parent(path) == folder;
         files.retain(|file| is_within(&file.path));
@@ -169,6 +165,6 @@ impl Subject {
 
 /// Lower for a file that says more about its folder: those near the top, and there a README.
 pub(super) fn prominence(path: &str) -> (usize, bool) {
-    let name = path.rsplit('/').next().unwrap_or(path).to_lowercase();
+    let name = file_name(path).to_lowercase();
     (path.matches('/').count(), !name.starts_with("readme"))
 }

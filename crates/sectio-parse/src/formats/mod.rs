@@ -149,6 +149,10 @@ impl Format {
             .map_or(Self::OTHER, Self)
     }
 
+    pub fn is_pdf(name: &str) -> bool {
+        Self::detect(name, "") == Self::PDF
+    }
+
     pub fn name(self) -> &'static str {
         match self.0 {
             Parser::Row(row) => row.name,

@@ -75,17 +75,14 @@ impl Choice {
 
 fn part(source: &Source, span: &Span) -> Part {
     let document = &source.document;
-    let inner = document.section_at(span.start);
-    let mut around =
-        inner.into_iter().flat_map(|index| std::iter::once(index).chain(document.ancestors(index)));
-    let reference = match around.find(|&index| document.sections[index].span == *span) {
+    let exact = document.sections_at(span.start).find(|&index| document.sections[index].span == *span);
+    let reference = match exact {
         Some(index) => source.section_ref(index),
         None if *span == source.whole() => source.path.clone(),
         None => source.span_ref(span),
     };
     // What the text does not show itself: the headings above it, or the signature around it.
-    let above = inner.into_iter().flat_map(|index| std::iter::once(index).chain(document.ancestors(index)));
-    let enclosing = above.into_iter().find(|&index| {
+    let enclosing = document.sections_at(span.start).find(|&index| {
         document.sections[index].span.start < span.start && !document.sections[index].is_synthetic()
     });
     let trail = enclosing.map(|index| match document.sections[index].kind {

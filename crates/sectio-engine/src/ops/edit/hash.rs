@@ -86,8 +86,7 @@ fn can_shift(written: &str, target: &Target) -> bool {
 fn possible_reads<'a>(target: &'a Target, replaced: &Span) -> impl Iterator<Item = Span> + 'a {
     let document = &target.source.document;
     let inner = [target.section, document.section_at(replaced.start), document.section_at(target.span.start)];
-    let around =
-        inner.into_iter().flatten().flat_map(|index| std::iter::once(index).chain(document.ancestors(index)));
+    let around = inner.into_iter().flatten().flat_map(|index| document.lineage(index));
     let touches = |span: &Span| span.start <= target.span.end && target.span.start < span.end;
     let sections = around.flat_map(|index| {
         std::iter::once(document.sections[index].span.clone()).chain(document.own_spans(index))

@@ -6,7 +6,7 @@ use super::download::Download;
 use crate::memory::pages::Layout;
 use crate::memory::{Record, pages};
 use crate::redact::{MASK, Redactor};
-use crate::{Code, Error, Result, pdf, stored};
+use crate::{Code, Error, Result, paths, pdf, stored};
 
 /// Fills in `record`, and returns the document whose text is to be stored.
 pub fn prepare(download: &Download, record: &mut Record, redactor: &mut Redactor) -> Result<Document> {
@@ -69,11 +69,7 @@ fn hidden_secrets(document: &Document, redactor: &mut Redactor) -> Vec<Span> {
 /// A specific media type decides. Servers call all sorts of things `text/plain`, so then the URL does.
 fn extension(media: &str, path: &str, text: &str) -> String {
     let start = text.trim_start().get(..14).unwrap_or_default().to_ascii_lowercase();
-    let own = path
-        .rsplit('/')
-        .next()
-        .and_then(|file| file.rsplit_once('.'))
-        .map(|(_, ending)| ending.to_ascii_lowercase());
+    let own = Some(paths::extension(path).to_ascii_lowercase());
     let own = own.filter(|ending| {
         ![Format::OTHER, Format::PDF].contains(&Format::detect(&format!("page.{ending}"), ""))
     });

@@ -7,7 +7,7 @@ use super::{Map, Rows};
 use crate::files::Located;
 use crate::reply::counted;
 use crate::summary::Gist;
-use crate::{Call, Next, Omitted, Page, Reply, Rest, Result, Workspace, tokens};
+use crate::{Call, Next, Omitted, Page, Reply, Rest, Result, Workspace, paths, tokens};
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct EntryRow {
@@ -30,13 +30,13 @@ pub fn outline(workspace: &Workspace, folder: &Located, window: Window, call: &C
     let gists = workspace.gists(&prefix);
 
     let total = files.iter().map(|file| file.1).sum();
-    let reference = if prefix.is_empty() { "./".to_owned() } else { prefix };
+    let reference = paths::folder_ref(&folder.path);
     let gist = gists.remark(&reference, call);
     let title = format!("{reference}  {}  {} tok{gist}\n", counted(files.len(), "file"), tokens::show(total));
     let row = |index: usize| {
         let path = &rows[index].reference;
-        let name = &path
-            [path[..path.len() - usize::from(path.ends_with('/'))].rfind('/').map_or(0, |slash| slash + 1)..];
+        let bare = path.trim_end_matches('/');
+        let name = &path[bare.len() - paths::file_name(bare).len()..];
         format!("{name}  {}{}", tokens::show(rows[index].tokens), gists.remark(path, call))
     };
     let page = Page::new(call, crate::files::fault_warnings(&listing.skipped));

@@ -2,9 +2,10 @@
 
 use std::fmt::Write;
 
-use super::piece::{Piece, Role, with_offset};
+use super::piece::{Piece, Role};
 use super::{Parts, Read};
 use crate::part::Part;
+use crate::source::with_offset;
 use crate::{Next, Omitted, Page, Rest, Result, tokens};
 
 /// A reply names no more of the refs that it did not reach than this; `--json` has them all.

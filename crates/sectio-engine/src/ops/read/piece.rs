@@ -6,6 +6,7 @@ use sectio_parse::Span;
 
 use super::Read;
 use crate::part::{Part, View};
+use crate::source::with_offset;
 use crate::{Code, Error, Omitted, Result, Source, Target, tokens};
 
 #[derive(Clone)]
@@ -140,19 +141,10 @@ fn text(request: &Read, target: &Target) -> Result<Vec<Piece>> {
     Ok(pieces)
 }
 
-pub fn with_offset(reference: &str, offset: usize) -> String {
-    match offset {
-        0 => reference.to_owned(),
-        _ if crate::stored::is_url(reference) && !reference.contains('#') => format!("{reference}#@{offset}"),
-        _ => format!("{reference}@{offset}"),
-    }
-}
-
 /// The opening text of each section around the target, outermost first.
 fn context(target: &Target, view: View) -> Vec<Piece> {
     let document = &target.source.document;
-    let Some(inner) = document.section_at(target.span.start) else { return Vec::new() };
-    let around = std::iter::once(inner).chain(document.ancestors(inner)).filter_map(|index| {
+    let around = document.sections_at(target.span.start).filter_map(|index| {
         let section = &document.sections[index];
         let first_child =
             document.children(Some(index)).next().map(|child| document.sections[child].span.start);
