@@ -19,6 +19,7 @@ mod memory_fetch;
 #[cfg(unix)]
 mod memory_run;
 mod pdf;
+mod private;
 mod project;
 mod related;
 mod setup;

@@ -42,6 +42,8 @@ pub struct Workspace {
     /// The current folder, when the root was found by walking up from it.
     pub(crate) start: Option<PathBuf>,
     home: Option<Home>,
+    /// The file that the user named instead of their `config.toml`.
+    named_config: Option<PathBuf>,
     memory: Memory,
     user_config: Config,
     variables: Vec<(String, String)>,
@@ -85,6 +87,7 @@ impl Workspace {
             root,
             named: named.is_some(),
             home,
+            named_config: named_file.map(|file| state::real_path(&file)),
             user_config,
             variables: options.variables,
             ignore_files: IgnoreCache::default(),
@@ -104,6 +107,12 @@ impl Workspace {
 
     pub fn memory(&self) -> &Memory {
         &self.memory
+    }
+
+    /// sectio's own files and folders. They can hold a key or grant rights, so no ref may reach them.
+    pub(crate) fn own_state(&self) -> impl Iterator<Item = &PathBuf> {
+        let usual = self.home.iter().flat_map(|home| [&home.cache, &home.data, &home.config_file]);
+        usual.chain(&self.named_config)
     }
 
     /// This root's disposable folder, which may not exist or be writable.

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use crate::Result;
 use crate::workspace::lock;
 
 /// Past this the cache starts afresh, so that deleted folders do not pile up in a server.
@@ -34,8 +35,8 @@ impl IgnoreCache {
         compiled
     }
 
-    pub fn read(&self, folder: &Path, file: &Path) -> Option<Arc<Gitignore>> {
-        let patterns = crate::config::read_file(file).ok()??;
-        Some(self.compile(folder, patterns))
+    /// `None` if there is no such file.
+    pub fn read(&self, folder: &Path, file: &Path) -> Result<Option<Arc<Gitignore>>> {
+        Ok(crate::config::read_file(file)?.map(|patterns| self.compile(folder, patterns)))
     }
 }

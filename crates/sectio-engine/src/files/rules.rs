@@ -155,14 +155,17 @@ impl<'a> Rules<'a> {
                 .collect();
             workspace.ignore_files.compile(workspace.root(), lines.join("\n"))
         };
-        let own_state =
-            workspace.home().into_iter().flat_map(|home| [&home.cache, &home.data, &home.config_file]);
+
         Ok(Self {
             workspace,
             exclude: compile(&config.exclude),
             include: compile(&config.include),
             include_globs: config.include,
-            own_state: own_state.filter(|path| path.starts_with(workspace.root())).cloned().collect(),
+            own_state: workspace
+                .own_state()
+                .filter(|path| path.starts_with(workspace.root()))
+                .cloned()
+                .collect(),
         })
     }
 
@@ -191,7 +194,7 @@ impl<'a> Rules<'a> {
         let root = self.root();
         let Some(top) = state::git_top(root) else { return scope };
         let exclude = state::git_common_folder(top).map(|git| git.join("info/exclude"));
-        if let Some(patterns) = exclude.and_then(|file| self.workspace.ignore_files.read(top, &file)) {
+        if let Some(patterns) = exclude.and_then(|file| self.workspace.ignore_files.read(top, &file).ok()?) {
             scope.ignores = Some(Arc::new(Layer { name: ".git/info/exclude".into(), patterns, above: None }));
         }
         let above: Vec<_> = root.ancestors().skip(1).take_while(|folder| folder.starts_with(top)).collect();
@@ -203,12 +206,21 @@ impl<'a> Rules<'a> {
 
     fn add_files(&self, scope: &mut Scope, folder: &Path, prefix: &str, has: impl Fn(&str) -> bool) {
         for name in IGNORE_FILES.into_iter().chain([PRIVATE_FILE]).filter(|name| has(name)) {
-            let Some(patterns) = self.workspace.ignore_files.read(folder, &folder.join(name)) else {
-                continue;
+            let cache = &self.workspace.ignore_files;
+            let (patterns, remark) = match cache.read(folder, &folder.join(name)) {
+                Ok(Some(patterns)) => (patterns, ""),
+                // What it hides is unknown, so all of its folder is hidden.
+                Err(_) if name == PRIVATE_FILE => {
+                    (cache.compile(folder, "*".into()), ", which cannot be read")
+                }
+                _ => continue,
             };
             let nearest = if name == PRIVATE_FILE { &mut scope.privates } else { &mut scope.ignores };
-            *nearest =
-                Some(Arc::new(Layer { name: format!("{prefix}{name}"), patterns, above: nearest.take() }));
+            *nearest = Some(Arc::new(Layer {
+                name: format!("{prefix}{name}{remark}"),
+                patterns,
+                above: nearest.take(),
+            }));
         }
     }
 

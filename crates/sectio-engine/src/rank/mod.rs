@@ -27,7 +27,7 @@ pub use signals::Signals;
 pub use weights::{WEIGHTS, Weights};
 
 use crate::files::{Stamp, fault_warnings};
-use crate::index::{Address, Fresh, Passage, Record, Role, Snapshot};
+use crate::index::{Address, Fresh, Passage, Record, Role};
 use crate::{Call, Error, Kind, Result, Workspace};
 use candidates::{ENOUGH_PASSAGES, Scores};
 use query::Query;
@@ -160,7 +160,7 @@ fn rank(workspace: &Workspace, fresh: &Fresh, request: &Request) -> tantivy::Res
 
     let mut ranker = Ranker {
         workspace,
-        snapshot,
+        fresh,
         request,
         needle,
         reader: Reader::new(&query, &scores.shares),
@@ -244,7 +244,7 @@ fn repeat_factor(counts: &mut HashMap<u32, u32>, file: u32, record: &Record, wei
 
 struct Ranker<'a> {
     workspace: &'a Workspace,
-    snapshot: &'a Snapshot,
+    fresh: &'a Fresh,
     request: &'a Request<'a>,
     needle: Option<&'a str>,
     scores: &'a Scores<'a>,
@@ -254,7 +254,7 @@ struct Ranker<'a> {
     shown: HashMap<u32, u32>,
 }
 
-impl Ranker<'_> {
+impl<'a> Ranker<'a> {
     /// Returns whether there were any candidates left.
     fn add_block(&mut self, ordered: &mut impl Iterator<Item = Candidate>) -> tantivy::Result<bool> {
         let (weights, mut block) = (self.request.weights, Vec::new());
@@ -294,13 +294,11 @@ impl Ranker<'_> {
         self.ranking.hits.extend(distinct.into_iter().map(|(_, hit)| hit));
         Ok(has_more)
     }
-}
 
-impl<'a> Ranker<'a> {
     fn read(&mut self, candidate: Candidate) -> tantivy::Result<Option<(Ranked, reading::Reading<'a>)>> {
-        let record = &self.snapshot.records()[candidate.file as usize];
-        let mut passage = self.snapshot.passage(candidate.address)?;
-        let Some(text) = live_text(self.workspace, record, &mut passage) else {
+        let record = &self.fresh.snapshot.records()[candidate.file as usize];
+        let mut passage = self.fresh.snapshot.passage(candidate.address)?;
+        let Some(text) = live_text(self.workspace, self.fresh, record, &mut passage) else {
             self.ranking.changed.push(record.path.clone());
             return Ok(None);
         };
@@ -330,9 +328,12 @@ impl<'a> Ranker<'a> {
 }
 
 /// The passage's text, unless its file is no longer the one that was indexed.
-fn live_text(workspace: &Workspace, record: &Record, passage: &mut Passage) -> Option<String> {
+fn live_text(workspace: &Workspace, fresh: &Fresh, record: &Record, passage: &mut Passage) -> Option<String> {
     if record.kind.is_stored() {
-        return passage.text.take();
+        // A partial answer comes from an old commit, and a note may have changed or gone since.
+        let is_current = fresh.pending == 0
+            || workspace.load_stored(&record.path).ok()?.is_some_and(|now| now.content == record.content);
+        return passage.text.take().filter(|_| is_current);
     }
     let mut file = crate::files::open(&workspace.root().join(&record.path)).ok()?;
     file.metadata().ok().filter(|metadata| Stamp::of(metadata) == record.stamp)?;

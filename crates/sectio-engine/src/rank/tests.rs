@@ -168,3 +168,25 @@ fn very_common_words_still_rank_and_filter() {
     assert_eq!(first(Search { path: vec!["long.md".into()], ..search("wind") }), "long.md#long");
     assert_eq!(scratch.run(Search { limit: Some(700), ..search("rain") }, 0).unwrap().data.hits.len(), 600);
 }
+
+#[test]
+fn a_partial_answer_leaves_out_a_note_that_has_gone() {
+    use crate::ops::{forget::Forget, note::Note};
+    let scratch = Scratch::new(&[]);
+    let note =
+        |text: &str| scratch.run(Note { text: text.into(), ..Note::default() }, 0).unwrap().data.reference;
+    let (gone, kept) = (note("The keel is cracked."), note("The keel is lead."));
+    let mut old = scratch.workspace.refresh(&crate::Call::default()).unwrap();
+    old.pending = 1;
+    scratch.run(Forget { refs: vec![gone] }, 0).unwrap();
+    let request = super::Request {
+        query: "keel",
+        filter: super::Filter::default(),
+        exact: false,
+        within: super::Within::Everything,
+        count: 5,
+        weights: &super::WEIGHTS,
+    };
+    let hits = super::rank(&scratch.workspace, &old, &request).unwrap().hits;
+    assert_eq!(hits.iter().map(|hit| &hit.record.path).collect::<Vec<_>>(), [&kept]);
+}
