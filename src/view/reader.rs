@@ -13,10 +13,7 @@ pub fn read(workspace: &Workspace, request: &Read) -> Result<Value> {
     let (source, document) = (&target.source, &target.source.document);
     let call = Call { budget: Budget::new(TOKENS)?, ..Call::default() };
     let mut reply = request.show(&targets, Page::new(&call, source.warnings()))?;
-    reply.data.notes = workspace.notes_on(&targets).unwrap_or_else(|error| {
-        reply.warnings.push(format!("notes are not shown: {error}"));
-        Vec::new()
-    });
+    reply.data.notes = workspace.notes_on(&targets, &mut reply.warnings);
     let named = document.sections.iter().filter(|section| !section.is_synthetic());
     let starts: Vec<_> = named
         .filter(|section| target.span.contains(&section.span.start))

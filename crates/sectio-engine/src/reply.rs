@@ -50,6 +50,7 @@ pub struct Rest {
 }
 
 /// The room that is left for a reply's text once its warnings are in.
+#[derive(PartialEq)]
 pub struct Page {
     budget: Budget,
     warnings: Vec<String>,

@@ -16,7 +16,11 @@ pub fn notes(reader: &mut Reader, node: &Node) -> Result<Vec<Neighbour>> {
             if target.source.kind == Kind::Note {
                 found.extend(workspace.subjects(&target.source.path)?.into_iter().map(subject));
             }
-            workspace.notes_on(std::slice::from_ref(target))?.into_iter().map(|note| note.reference).collect()
+            workspace
+                .notes_touching(std::slice::from_ref(target))?
+                .into_iter()
+                .map(|note| note.reference)
+                .collect()
         }
         _ => pinned_to(reader, node, EdgeKind::About)?,
     };

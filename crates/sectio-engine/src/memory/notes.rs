@@ -11,7 +11,7 @@ use super::{Edge, EdgeKind, Subject, documents, edges};
 use crate::budget::largest;
 use crate::paths::extension;
 use crate::reply::{counted, excerpt};
-use crate::{Budget, Result, Source, Target, Workspace};
+use crate::{Budget, Error, Result, Source, Target, Workspace};
 
 const MAX_SHOWN: usize = 8;
 const EXCERPT_BYTES: usize = 400;
@@ -86,8 +86,14 @@ impl Workspace {
         Ok(notes.unwrap_or_default())
     }
 
+    /// For a reply of text, which memory that cannot be read must not hold up.
+    pub fn notes_on(&self, targets: &[Target], warnings: &mut Vec<String>) -> Vec<NoteAbout> {
+        let warn = |error: &Error| warnings.push(format!("notes are not shown: {error}"));
+        self.notes_touching(targets).inspect_err(warn).unwrap_or_default()
+    }
+
     /// The notes about text that overlaps the targets, each once. Those about nothing wider come first.
-    pub fn notes_on(&self, targets: &[Target]) -> Result<Vec<NoteAbout>> {
+    pub(crate) fn notes_touching(&self, targets: &[Target]) -> Result<Vec<NoteAbout>> {
         let (mut close, mut wider) = (Vec::new(), Vec::new());
         for (position, first) in targets.iter().enumerate() {
             let is_same = |target: &&Target| target.source.path == first.source.path;
@@ -118,8 +124,9 @@ fn one_line(text: &str) -> String {
     excerpt(&words.join(" "), 0, EXCERPT_BYTES)
 }
 
-/// Lines that show as many notes as fit in `room`, and count the others.
-pub fn footer(notes: &[NoteAbout], room: Budget) -> String {
+/// Lines that show as many notes as fit in a quarter of the budget, and count the others.
+pub fn footer(notes: &[NoteAbout], budget: Budget) -> String {
+    let room = budget.share(4);
     let render = |shown: usize, named: usize| {
         let line = |note: &NoteAbout| {
             format!(

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use sectio_parse::{LineRange, Span};
 
 use crate::files::Located;
-use crate::source::join_ref;
+use crate::source::{join_ref, with_offset};
 use crate::{Code, Error, Result, Source, Workspace, stored};
 use suffix::{Selector, Suffix};
 
@@ -70,6 +70,28 @@ impl Target {
             (None, Picked::Document) => String::new(),
             (None, _) => self.source.span_suffix(&self.span),
         }
+    }
+
+    /// The span that is left after the offset. Extracted text starts at the markup that gave it.
+    pub fn past_offset(self) -> Result<Self> {
+        if self.offset == 0 {
+            return Ok(self);
+        }
+        let (document, shown) = (&self.source.document, self.source.document.shown_span(&self.span));
+        self.check_skip(&document.shown()[shown.clone()], self.offset)?;
+        let start = document.source_span(&(shown.start + self.offset..shown.end)).start;
+        let span = start.clamp(self.span.start, self.span.end)..self.span.end;
+        Ok(Self::of_span(self.source, span))
+    }
+
+    /// Refuses an offset that skips `bytes` of `text` and does not land between its characters.
+    pub fn check_skip(&self, text: &str, bytes: usize) -> Result<()> {
+        if text.is_char_boundary(bytes) {
+            return Ok(());
+        }
+        let cause = if bytes > text.len() { "past the end of its text" } else { "inside a character" };
+        let message = format!("{} is {cause}", with_offset(&self.reference(), self.offset));
+        Err(Error::new(Code::NotFound, message, "it may have changed; read it from the start"))
     }
 
     /// What `suffix`, the part of a ref after the document's name, picks in a document.

@@ -48,8 +48,8 @@ pub fn candidates(
     call: &Call,
 ) -> Result<(Vec<Candidate>, Vec<String>)> {
     let filter = Filter::new(workspace, &request.path, &request.kind, None)?;
-    let asked =
-        request.refs.iter().map(|reference| workspace.resolve_text(reference)).collect::<Result<Vec<_>>>()?;
+    let asked = request.refs.iter().map(|reference| workspace.resolve_text(reference)?.past_offset());
+    let asked = asked.collect::<Result<Vec<_>>>()?;
     let mut warnings: Vec<_> = asked.iter().flat_map(|target| target.source.warnings()).collect();
     let mut graph = Graph::new(workspace, call);
     let mut near = widen(&mut graph, &asked, request.depth)?;

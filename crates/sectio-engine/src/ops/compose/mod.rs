@@ -8,8 +8,9 @@ mod tests;
 use std::sync::Arc;
 
 use super::read::Parts;
-use crate::memory::Action;
-use crate::{Call, Error, Kind, Operation, Page, Reply, Result, Workspace};
+use crate::memory::{Action, notes};
+use crate::reply::excerpt;
+use crate::{Call, Code, Error, Kind, Operation, Page, Reply, Result, Workspace};
 
 /// Return the best text for a question, or around refs, within the budget
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -42,26 +43,48 @@ impl Operation for Compose {
 
     type Data = Parts;
 
-    fn run(self, workspace: &Arc<Workspace>, call: &Call) -> Result<Reply<Parts>> {
+    fn run(mut self, workspace: &Arc<Workspace>, call: &Call) -> Result<Reply<Parts>> {
         if self.refs.is_empty() && self.question().is_none() {
             return Err(Error::invalid("nothing to compose", "give a query, refs or both"));
         }
-        let (candidates, warnings) = gather::candidates(&self, workspace, call)?;
-        let page = Page::new(call, warnings);
-        let (parts, text) = if self.outline {
-            pack::outline(&candidates, &page)?
-        } else {
-            let (parts, text) = pack::text(workspace, &candidates, &page);
-            let read: Vec<_> =
-                parts.parts.iter().filter_map(|part| workspace.resolve_text(&part.reference).ok()).collect();
-            workspace.record(call, Action::Read, &read);
-            (parts, text)
-        };
-        Ok(page.reply(parts, text))
+        let recovered = self.recover_query(workspace);
+        let (candidates, mut warnings) = gather::candidates(&self, workspace, call)?;
+        warnings.extend(recovered);
+        if self.outline {
+            let page = Page::new(call, warnings);
+            let (parts, text) = pack::outline(&candidates, &page)?;
+            return Ok(page.reply(parts, text));
+        }
+        let mut page = Page::new(call, warnings.clone());
+        let mut packed = pack::text(workspace, &candidates, &page);
+        let mut notes = workspace.notes_on(&packed.targets, &mut warnings);
+        notes.retain(|note| packed.targets.iter().all(|target| target.source.path != note.reference));
+        // The notes depend on what was chosen, and then take room from it.
+        let with_notes = Page::new(call, warnings).with_footer(notes::footer(&notes, call.budget));
+        if with_notes != page {
+            page = with_notes;
+            packed = pack::text(workspace, &candidates, &page);
+        }
+        workspace.record(call, Action::Read, &packed.targets);
+        Ok(page.reply(Parts { notes, ..packed.parts }, packed.text))
     }
 }
 
 impl Compose {
+    /// `--ref` takes several values, so a question that follows it arrives as the last of them.
+    fn recover_query(&mut self, workspace: &Workspace) -> Option<String> {
+        let is_question = |last: &mut String| {
+            last.trim().contains(' ')
+                && workspace.split_file_ref(last).is_none()
+                && workspace.resolve(last).is_err_and(|error| error.code == Code::NotFound)
+        };
+        if self.query.is_some() || self.refs.len() < 2 {
+            return None;
+        }
+        let query = self.query.insert(self.refs.pop_if(is_question)?);
+        Some(format!("`{}` names no document, so it was taken as the query", excerpt(query, 0, 40)))
+    }
+
     fn question(&self) -> Option<&str> {
         self.query.as_deref().filter(|query| !query.trim().is_empty())
     }

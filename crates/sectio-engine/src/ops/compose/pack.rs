@@ -10,7 +10,7 @@ use crate::budget::largest;
 use crate::ops::read::Parts;
 use crate::part::{Part, View};
 use crate::reply::excerpt;
-use crate::{Next, Omitted, Page, Rest, Result, Source, Workspace, tokens};
+use crate::{Next, Omitted, Page, Rest, Result, Source, Target, Workspace, tokens};
 
 const RUNNERS_UP: usize = 3;
 const TRAIL_BYTES: usize = 120;
@@ -50,9 +50,10 @@ impl Choice {
     }
 
     /// Names what was asked for and is not here, and the first `runners_up` of the others.
-    fn reply(&self, candidates: &[Candidate], runners_up: usize) -> (Parts, String) {
-        let parts: Vec<_> =
-            self.0.iter().flat_map(|(source, spans)| spans.iter().map(|span| part(source, span))).collect();
+    fn reply(&self, candidates: &[Candidate], runners_up: usize) -> Packed {
+        let targets: Vec<_> =
+            self.0.iter().flat_map(|(source, spans)| spans.iter().map(|span| named(source, span))).collect();
+        let parts: Vec<_> = targets.iter().map(part).collect();
         let mut text = String::new();
         parts.iter().for_each(|part| part.render(&mut text));
         let left: Vec<_> = candidates.iter().filter(|candidate| !self.covers(candidate)).collect();
@@ -69,18 +70,22 @@ impl Choice {
                 writeln!(text, "… did not fit whole: {}", named.chain(more).collect::<Vec<_>>().join(", "));
         }
         let next = left.first().map(|left| Next::Ref(left.reference.clone()));
-        (Parts { parts, notes: Vec::new(), rest: Rest { omitted, next } }, text)
+        Packed { parts: Parts { parts, notes: Vec::new(), rest: Rest { omitted, next } }, text, targets }
     }
 }
 
-fn part(source: &Source, span: &Span) -> Part {
-    let document = &source.document;
-    let exact = document.sections_at(span.start).find(|&index| document.sections[index].span == *span);
-    let reference = match exact {
-        Some(index) => source.section_ref(index),
-        None if *span == source.whole() => source.path.clone(),
-        None => source.span_ref(span),
-    };
+/// A span under the most lasting name that it has.
+fn named(source: &Arc<Source>, span: &Span) -> Target {
+    let (document, source) = (&source.document, Arc::clone(source));
+    match document.sections_at(span.start).find(|&index| document.sections[index].span == *span) {
+        Some(index) => Target::of_section(source, index),
+        None if *span == source.whole() => Target::of_document(source),
+        None => Target::of_span(source, span.clone()),
+    }
+}
+
+fn part(target: &Target) -> Part {
+    let (source, document, span) = (&*target.source, &target.source.document, &target.span);
     // What the text does not show itself: the headings above it, or the signature around it.
     let enclosing = document.sections_at(span.start).find(|&index| {
         document.sections[index].span.start < span.start && !document.sections[index].is_synthetic()
@@ -100,17 +105,29 @@ fn part(source: &Source, span: &Span) -> Part {
     });
     Part {
         trail,
-        ..Part::new(source, reference, span, View::Shown).with_header(source, span.start, View::Shown)
+        ..Part::new(source, target.reference(), span, View::Shown).with_header(
+            source,
+            span.start,
+            View::Shown,
+        )
     }
 }
 
-pub fn text(workspace: &Workspace, candidates: &[Candidate], page: &Page) -> (Parts, String) {
+#[derive(Default)]
+pub struct Packed {
+    pub parts: Parts,
+    pub text: String,
+    /// One for each part.
+    pub targets: Vec<Target>,
+}
+
+pub fn text(workspace: &Workspace, candidates: &[Candidate], page: &Page) -> Packed {
     if candidates.is_empty() {
-        return (Parts::default(), NOTHING.into());
+        return Packed { text: NOTHING.into(), ..Packed::default() };
     }
     let budget = page.budget().tokens();
-    let named = (budget / 500).min(RUNNERS_UP);
-    let fits = |choice: &Choice| page.holds(&choice.reply(candidates, named).1);
+    let runners_up = (budget / 500).min(RUNNERS_UP);
+    let fits = |choice: &Choice| page.holds(&choice.reply(candidates, runners_up).text);
     let (mut choice, mut used) = (Choice::default(), 0);
     for (rank, candidate) in candidates.iter().enumerate() {
         let room = budget.saturating_sub(used);
@@ -146,13 +163,19 @@ pub fn text(workspace: &Workspace, candidates: &[Candidate], page: &Page) -> (Pa
             whole.or_else(|| is_wanted_in_part.then(in_part).flatten().map(|span| choice.with(&source, span)))
         {
             choice = larger;
-            used = if budget == usize::MAX { 0 } else { tokens::count(&choice.reply(candidates, named).1) };
+            used = if budget == usize::MAX {
+                0
+            } else {
+                tokens::count(&choice.reply(candidates, runners_up).text)
+            };
         }
     }
     let is_asked = |candidate: &&Candidate| matches!(candidate.origin, Origin::Asked(_));
     let most = RUNNERS_UP + candidates.iter().filter(is_asked).count();
-    choice
-        .reply(candidates, largest(most, |count| page.holds(&choice.reply(candidates, count).1)).unwrap_or(0))
+    choice.reply(
+        candidates,
+        largest(most, |count| page.holds(&choice.reply(candidates, count).text)).unwrap_or(0),
+    )
 }
 
 /// The largest stretch of a span around `focus`, an offset in its shown text, that passes: whole lines,

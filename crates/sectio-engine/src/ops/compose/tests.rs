@@ -1,6 +1,7 @@
 use expect_test::expect;
 
 use super::*;
+use crate::ops::note::Note;
 use crate::testing::{Scratch, random_document};
 
 const MANUAL: &str = "# Boat\n\nAbout the boat.\n\n## Engine\n\nDiesel.\n\n### Oil\n\nChange the oil yearly.\n\n\
@@ -79,4 +80,36 @@ fn what_it_shows_counts_as_read() {
     let scratch = Scratch::new(&[("boat.md", MANUAL)]);
     scratch.run(asking("rinse the chain"), 0).unwrap();
     assert!(scratch.text(crate::ops::recent::Recent::default(), 0).contains("boat.md#anchor"));
+}
+
+#[test]
+fn notes_about_what_it_shows_come_with_it() {
+    let scratch = Scratch::new(&[("boat.md", MANUAL)]);
+    let note = Note { text: "Out of date.".into(), refs: vec!["boat.md#anchor".into()], title: None };
+    let name = scratch.run(note, 0).unwrap().data.reference;
+    let text = scratch.text(asking("rinse the chain"), 200);
+    assert!(text.ends_with(&format!("[{name} about boat.md#anchor] Out of date.\n")), "{text}");
+    assert!(scratch.run(asking("diesel"), 200).unwrap().data.notes.is_empty());
+}
+
+#[test]
+fn a_ref_that_continues_a_read_gives_only_the_rest() {
+    let scratch = Scratch::new(&[("boat.md", MANUAL)]);
+    let around = |reference: &str| Compose { refs: vec![reference.into()], ..Compose::default() };
+    assert_eq!(scratch.run(around("boat.md#anchor@17"), 0).unwrap().data.parts[0].text, "the chain.\n");
+    assert_eq!(scratch.run(around("boat.md#anchor@99"), 0).unwrap_err().code, Code::NotFound);
+}
+
+#[test]
+fn a_question_after_the_refs_is_the_query() {
+    let scratch = Scratch::new(&[("boat.md", MANUAL), ("old log.md", "Calm.\n")]);
+    let given =
+        |last: &str| Compose { refs: vec!["boat.md#sails".into(), last.into()], ..Compose::default() };
+    let asked = scratch.run(given("rinse the chain"), 0).unwrap();
+    assert!(asked.text.contains("Dry them") && asked.text.contains("Rinse"), "{}", asked.text);
+    assert_eq!(asked.warnings, ["`rinse the chain` names no document, so it was taken as the query"]);
+    assert!(scratch.text(given("old log.md"), 0).contains("Calm."));
+    for slip in ["bot.md", "boat.md#no such part"] {
+        assert_eq!(scratch.run(given(slip), 0).unwrap_err().code, Code::NotFound);
+    }
 }

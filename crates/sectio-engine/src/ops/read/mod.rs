@@ -54,11 +54,8 @@ impl Operation for Read {
         let targets = self.refs.iter().map(|reference| workspace.resolve_text(reference));
         let targets = targets.collect::<Result<Vec<Target>>>()?;
         let mut warnings: Vec<_> = targets.iter().flat_map(|target| target.source.warnings()).collect();
-        let notes = workspace.notes_on(&targets).unwrap_or_else(|error| {
-            warnings.push(format!("notes are not shown: {error}"));
-            Vec::new()
-        });
-        let page = Page::new(call, warnings).with_footer(notes::footer(&notes, call.budget.share(4)));
+        let notes = workspace.notes_on(&targets, &mut warnings);
+        let page = Page::new(call, warnings).with_footer(notes::footer(&notes, call.budget));
         let mut reply = self.show(&targets, page)?;
         reply.data.notes = notes;
         let is_reached =

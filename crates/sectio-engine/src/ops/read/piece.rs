@@ -7,7 +7,7 @@ use sectio_parse::Span;
 use super::Read;
 use crate::part::{Part, View};
 use crate::source::with_offset;
-use crate::{Code, Error, Omitted, Result, Source, Target, tokens};
+use crate::{Omitted, Result, Source, Target, tokens};
 
 #[derive(Clone)]
 pub struct Piece {
@@ -121,11 +121,7 @@ fn text(request: &Read, target: &Target) -> Result<Vec<Piece>> {
             before += size;
             continue;
         }
-        if !piece.text().is_char_boundary(skipped) {
-            let cause = if skipped > size { "past the end of its text" } else { "inside a character" };
-            let message = format!("{reference}@{} is {cause}", target.offset);
-            return Err(Error::new(Code::NotFound, message, "it may have changed; read it from the start"));
-        }
+        target.check_skip(piece.text(), skipped)?;
         piece.viewed.start += skipped;
         if pieces.is_empty() {
             piece.reference = with_offset(&reference, target.offset);
