@@ -1,10 +1,13 @@
 //! The `sectio` binary: it connects the command line and MCP to the engine's operations.
 
+mod atomic;
 mod benchmark;
 mod cli;
 mod compat;
+mod digest;
 mod hook;
 mod mcp;
+mod paths;
 mod setup;
 mod view;
 

@@ -19,6 +19,7 @@ use sectio_engine::{Code, Error, Result};
 use serde_json::{Value, json};
 
 use crate::cli::output::{self, Output};
+use crate::paths;
 use lines::Broken;
 use record::Record;
 use report::{Comparison, Report};
@@ -141,7 +142,7 @@ impl Extract {
             }
             let more =
                 if broken.len() > 1 { format!(" and {} more", broken.len() - 1) } else { String::new() };
-            eprintln!("warning: {}; skipped it{more}", first.error(&log));
+            output::warn(format!("{}; skipped it{more}", first.error(&log)));
         }
         let text: String = records.iter().map(|record| format!("{}\n", sorted(json!(record)))).collect();
         let folder = self.out.parent().map_or(Ok(()), fs::create_dir_all);
@@ -149,9 +150,9 @@ impl Extract {
             .and_then(|()| fs::write(&self.out, text))
             .map_err(|error| Error::io(format!("write {}", self.out.display()), &error))?;
         Ok(json!({
-            "output_path": self.out.to_string_lossy(),
+            "output_path": paths::show(&self.out),
             "records_written": records.len(),
-            "session_log": log.to_string_lossy(),
+            "session_log": paths::show(&log),
         }))
     }
 }
@@ -159,8 +160,8 @@ impl Extract {
 impl Agent {
     fn newest_transcript(&self) -> Result<PathBuf> {
         let (variable, usual) = self.home;
-        let moved = std::env::var_os(variable).filter(|folder| !folder.is_empty()).map(PathBuf::from);
-        let home = moved.unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join(usual));
+        let home = paths::from_variable(variable)
+            .unwrap_or_else(|| std::env::home_dir().unwrap_or_default().join(usual));
         let folder = home.join(self.sessions);
         let modified = |file: &PathBuf| file.metadata().and_then(|metadata| metadata.modified()).ok();
         transcripts(&folder, self.depth).into_iter().max_by_key(modified).ok_or_else(|| {

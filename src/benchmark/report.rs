@@ -37,7 +37,7 @@ fn percent(part: i64, whole: u64) -> f64 {
 
 impl Report {
     pub fn of(log: &Path, scale: Scale) -> Result<Self> {
-        Ok(Self { log: log.to_string_lossy().into_owned(), records: Record::read_all(log)?, scale })
+        Ok(Self { log: crate::paths::show(log), records: Record::read_all(log)?, scale })
     }
 
     fn volume<'a>(&self, records: impl IntoIterator<Item = &'a Record>) -> Volume {

@@ -1,5 +1,6 @@
 //! Results go to stdout; warnings and errors to stderr.
 
+use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
@@ -19,9 +20,7 @@ impl Output {
         match self {
             Self::Json => print(&(serde_json::to_string(reply).map_err(Error::internal)? + "\n"))?,
             Self::Text => {
-                for warning in &reply.warnings {
-                    let _ = writeln!(std::io::stderr(), "warning: {warning}");
-                }
+                reply.warnings.iter().for_each(warn);
                 print(&reply.text)?;
             }
         }
@@ -45,4 +44,13 @@ pub fn print(text: &str) -> Result<()> {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::io("write the reply", &error)),
         _ => Ok(()),
     }
+}
+
+/// Unlike `eprintln!`, it does not panic when nobody reads stderr any more.
+pub fn report(line: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{line}");
+}
+
+pub fn warn(warning: impl Display) {
+    report(format_args!("warning: {warning}"));
 }

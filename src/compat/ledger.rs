@@ -1,14 +1,15 @@
 //! A small JSON file in sectio's data folder, where an adapter records the ids that it has handed out.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 
 use sectio_engine::{Code, Error, Result, Workspace, state};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::lineage::sha256;
+use crate::atomic::replace;
+use crate::digest::sha256;
 
 pub struct Ledger {
     /// `None` for a user without a home folder.
@@ -48,19 +49,4 @@ impl Ledger {
             Error::new(Code::State, format!("cannot record ids: {error}"), hint)
         })
     }
-}
-
-/// Writes a file whole or not at all. One that exists keeps its permissions.
-pub fn replace(file: &Path, bytes: &[u8]) -> io::Result<()> {
-    let file = std::path::absolute(file)?;
-    let folder = file.parent().unwrap_or(&file);
-    fs::create_dir_all(folder)?;
-    let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    if let Some(old) = file.symlink_metadata().ok().filter(fs::Metadata::is_file) {
-        draft.as_file().set_permissions(old.permissions())?;
-    }
-    draft.write_all(bytes)?;
-    draft.as_file().sync_data()?;
-    draft.persist(&file)?;
-    Ok(())
 }

@@ -7,10 +7,11 @@ mod cap;
 mod chapter_mcp;
 mod ctx_tree;
 mod file_indexer;
+mod heading;
 mod ledger;
 mod lineage;
 mod md_scope;
-pub mod params;
+mod params;
 mod ranking;
 mod words;
 
@@ -71,7 +72,7 @@ pub fn as_sectio(mut line: Vec<OsString>) -> Vec<OsString> {
 }
 
 /// A call for an operation whose data an adapter reshapes, and so caps itself.
-pub fn unlimited(call: &Call) -> Call {
+fn unlimited(call: &Call) -> Call {
     Call { budget: sectio_engine::Budget::UNLIMITED, ..call.clone() }
 }
 

@@ -5,7 +5,7 @@
 mod large_read;
 mod recap;
 
-use std::io::{IsTerminal, Write};
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -34,7 +34,7 @@ pub fn run(globals: &Globals) -> ExitCode {
         None => Ok(()),
     });
     if let Ok(Err(error)) = printed {
-        let _ = writeln!(std::io::stderr(), "sectio hook: {error}; {}", error.hint);
+        output::report(format!("sectio hook: {error}; {}", error.hint));
     }
     ExitCode::SUCCESS
 }

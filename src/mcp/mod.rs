@@ -4,7 +4,7 @@ mod arguments;
 pub mod http;
 mod native;
 mod server;
-pub mod stdio;
+mod stdio;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -13,8 +13,9 @@ use sectio_engine::{Budget, Effect, Error, Result, error, ops};
 
 #[cfg(test)]
 pub use arguments::name as argument_name;
-pub use native::{Native, annotations};
-pub use server::{Arguments, Server, Service};
+use native::Native;
+pub use native::annotations;
+pub use server::{Answer, Arguments, Server, Service, unknown_tool};
 
 use crate::cli::Globals;
 

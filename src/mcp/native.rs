@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rmcp::model::{CallToolResult, ContentBlock, MetaObject, ToolAnnotations};
 use sectio_engine::{Budget, Call, Effect, Result, Tool, Workspace};
 
-use super::{Arguments, Service, arguments};
+use super::{Answer, Arguments, Service, arguments, unknown_tool};
 
 /// Codex may show only the first 250 characters, so they say when to use which tool.
 const INSTRUCTIONS: &str = "Returns only the sections of this project's code, docs and PDFs that you need, \
@@ -42,9 +42,9 @@ impl Service for Native {
         self.tools.iter().map(describe).collect()
     }
 
-    fn call(&self, name: &str, arguments: Arguments, mut call: Call) -> Option<CallToolResult> {
-        let tool = self.tools.iter().find(|tool| tool.name == name)?;
-        Some(match self.answer(tool, arguments, &mut call) {
+    fn call(&self, name: &str, arguments: Arguments, mut call: Call) -> Answer {
+        let tool = self.tools.iter().find(|tool| tool.name == name).ok_or_else(|| unknown_tool(name))?;
+        Ok(match self.answer(tool, arguments, &mut call) {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(error.text(call.budget))]),
         })

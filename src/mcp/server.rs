@@ -21,25 +21,25 @@ const IDLE: Duration = Duration::from_secs(3);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(250);
 
 pub type Arguments = serde_json::Map<String, serde_json::Value>;
+/// The error is the protocol's. Work that failed is usually a result with `isError`.
+pub type Answer = Result<CallToolResult, ErrorData>;
 
 /// A set of tools: sectio's own, or those of a tool that it replaces.
 pub trait Service: Send + Sync + 'static {
     fn name(&self) -> &str;
     fn instructions(&self) -> Option<String>;
     fn tools(&self) -> Vec<Tool>;
-    /// Runs on a thread that may block. `None` if there is no such tool.
-    fn call(&self, name: &str, arguments: Arguments, call: Call) -> Option<CallToolResult>;
+    /// Runs on a thread that may block.
+    fn call(&self, name: &str, arguments: Arguments, call: Call) -> Answer;
 
     /// Whether any tool executes commands, which over HTTP takes a token.
     fn runs_commands(&self) -> bool {
         self.tools().iter().any(|tool| tool.name == "run")
     }
+}
 
-    /// What goes on the wire for a call. Only a service that fails with protocol errors replaces it.
-    fn respond(&self, name: &str, arguments: Arguments, call: Call) -> Result<CallToolResult, ErrorData> {
-        let unknown = || ErrorData::invalid_params(format!("unknown tool `{name}`"), None);
-        self.call(name, arguments, call).ok_or_else(unknown)
-    }
+pub fn unknown_tool(name: &str) -> ErrorData {
+    ErrorData::invalid_params(format!("unknown tool `{name}`"), None)
 }
 
 /// One connection.
@@ -69,7 +69,6 @@ impl Server {
     pub fn runtime() -> sectio_engine::Result<tokio::runtime::Runtime> {
         let mut builder = tokio::runtime::Builder::new_current_thread();
         builder.enable_all().thread_stack_size(sectio_engine::parallel::STACK_BYTES);
-
         builder.thread_keep_alive(IDLE).on_thread_stop(heap::release);
         builder.build().map_err(|error| Error::io("start the server", &error))
     }
@@ -106,7 +105,7 @@ impl ServerHandler for Server {
         let _cancel = CancelOnDrop(Arc::clone(&call.cancelled));
         let (service, name) = (Arc::clone(&self.service), request.name.clone());
         let work = tokio::task::spawn_blocking(move || {
-            service.respond(&name, request.arguments.unwrap_or_default(), call)
+            service.call(&name, request.arguments.unwrap_or_default(), call)
         });
         let cancelled = || Err(ErrorData::internal_error("cancelled", None));
         tokio::select! {

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 use super::launch::on_path;
 use super::piece::Piece;
+use crate::paths::from_variable;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -54,10 +55,6 @@ impl Slot {
     }
 }
 
-fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
-}
-
 impl Client {
     pub fn title(self) -> String {
         self.to_possible_value()
@@ -100,7 +97,8 @@ impl Site {
     }
 
     fn user_folder(&self, client: Client) -> PathBuf {
-        let or_home = |name: &str, folder: &str| variable(name).unwrap_or_else(|| self.home.join(folder));
+        let or_home =
+            |name: &str, folder: &str| from_variable(name).unwrap_or_else(|| self.home.join(folder));
         match client {
             Client::Claude => or_home("CLAUDE_CONFIG_DIR", ".claude"),
             Client::Codex => or_home("CODEX_HOME", ".codex"),
@@ -154,7 +152,7 @@ impl Site {
             ),
         };
         match (client, self.scope) {
-            (Client::Claude, Scope::User) if variable("CLAUDE_CONFIG_DIR").is_none() => {
+            (Client::Claude, Scope::User) if from_variable("CLAUDE_CONFIG_DIR").is_none() => {
                 server = vec![self.home.join(".claude.json")];
             }
             (Client::Opencode, Scope::User) => instructions.push(self.home.join(".claude/CLAUDE.md")),

@@ -1,16 +1,18 @@
 //! One file of a client: what is to become of it, and writing that.
 
 use std::fs;
-use std::io::{self, ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use sectio_engine::state::Home;
 
 use super::clients::{Scope, Site};
-use super::launch::{Launch, show};
+use super::launch::Launch;
 use super::lines::Outcome;
 use super::piece::Piece;
 use super::receipt::Receipt;
+use crate::atomic;
+use crate::paths::show;
 
 const BOM: &str = "\u{feff}";
 
@@ -135,35 +137,8 @@ impl File {
         }
         let written = match &change.after {
             None => fs::remove_file(&self.real),
-            Some(text) => replace(&self.real, text),
+            Some(text) => atomic::replace(&self.real, text.as_bytes()),
         };
         written.map_err(|error| format!("it cannot be written ({error})"))
     }
-}
-
-/// Atomic, and with the file's owner and permissions.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let (folder, old) = (path.parent().unwrap_or(path), fs::metadata(path).ok());
-    fs::create_dir_all(folder)?;
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    if old.is_none() {
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    }
-    let mut new = builder.prefix(".sectio-").tempfile_in(folder)?;
-    new.write_all(text.as_bytes())?;
-    if let Some(old) = old {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // A rename would part the file from its other names, or from its owner.
-            if old.nlink() > 1 || fchown(new.as_file(), Some(old.uid()), Some(old.gid())).is_err() {
-                drop(new);
-                return fs::write(path, text);
-            }
-        }
-        new.as_file().set_permissions(old.permissions())?;
-    }
-    new.as_file().sync_all()?;
-    new.persist(path).map(drop).map_err(|error| error.error)
 }

@@ -7,6 +7,7 @@ use sectio_engine::state::real_path;
 use sectio_engine::{Error, Result};
 
 use super::clients::Scope;
+use crate::paths::show;
 
 const NAME: &str = "sectio";
 
@@ -80,13 +81,4 @@ pub fn on_path(name: &str) -> impl Iterator<Item = PathBuf> {
     let folders = folders.into_iter().filter(|folder| folder.is_absolute());
     let files = folders.flat_map(move |at| endings.iter().map(move |end| at.join(format!("{name}{end}"))));
     files.filter(|file| file.is_file())
-}
-
-/// With `/` on every platform.
-pub fn show(path: &Path) -> String {
-    let text = path.to_string_lossy();
-    if !cfg!(windows) {
-        return text.into_owned();
-    }
-    text.replace(r"\\?\UNC\", r"\\").trim_start_matches(r"\\?\").replace('\\', "/")
 }

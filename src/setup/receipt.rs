@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 
 use sectio_engine::state::{self, Home};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+
+use crate::digest::sha256;
 
 #[derive(Serialize, Deserialize)]
 pub struct Receipt {
@@ -27,10 +28,6 @@ struct Mend {
     text: String,
 }
 
-fn digest(text: &str) -> String {
-    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
 fn place(home: &Home, file: &Path) -> PathBuf {
     home.data.join("setup").join(state::folder_name(file))
 }
@@ -45,7 +42,7 @@ impl Receipt {
             let start = shared(original.chars(), stripped.chars());
             let tail = shared(original[start..].chars().rev(), stripped[start..].chars().rev());
             let text = original[start..original.len() - tail].to_owned();
-            Mend { digest: digest(stripped), start, end: stripped.len() - tail, text }
+            Mend { digest: sha256(stripped), start, end: stripped.len() - tail, text }
         });
         Self { folders, mend }
     }
@@ -56,7 +53,7 @@ impl Receipt {
             return (!stripped.is_empty()).then(|| stripped.into());
         };
         Some(match (stripped.get(..mend.start), stripped.get(mend.end..)) {
-            (Some(head), Some(tail)) if mend.digest == digest(stripped) => [head, &mend.text, tail].concat(),
+            (Some(head), Some(tail)) if mend.digest == sha256(stripped) => [head, &mend.text, tail].concat(),
             _ => stripped.into(),
         })
     }

@@ -1,6 +1,5 @@
 //! Opens the user's browser without showing the token to other users, who can read every command line.
 
-use std::ffi::OsString;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
@@ -22,8 +21,7 @@ pub struct Redirect {
 
 impl Redirect {
     pub fn open(url: &str) -> Result<Self> {
-        let program = std::env::var_os("BROWSER").filter(|program| !program.is_empty());
-        let program = program.unwrap_or_else(|| OsString::from(OPENER));
+        let program = crate::paths::from_variable("BROWSER").unwrap_or_else(|| OPENER.into());
         let start = || {
             let mut file = tempfile::Builder::new().prefix("sectio-view-").suffix(".html").tempfile()?;
             writeln!(file, r#"<!doctype html><meta http-equiv="refresh" content="0; url={url}">"#)?;

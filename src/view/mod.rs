@@ -18,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use browser::Redirect;
 
-use crate::cli::Globals;
+use crate::cli::{Globals, output};
 use crate::mcp::http::{Guard, Listener};
 
 /// Browse the workspace as an agent sees it
@@ -27,6 +27,12 @@ pub struct View {
     /// Listen on this loopback port rather than any free one
     #[arg(long, default_value_t, hide_default_value = true)]
     port: u16,
+    #[command(flatten)]
+    opening: Opening,
+}
+
+#[derive(clap::Args)]
+pub struct Opening {
     /// Print the address without opening a browser
     #[arg(long)]
     no_open: bool,
@@ -36,20 +42,9 @@ impl View {
     pub fn run(self, globals: &Globals) -> Result<ExitCode> {
         let workspace = globals.workspace()?;
         let site = Site::bind(&workspace, globals.budget(&workspace)?, self.port)?;
-        let url = site.url.clone();
-        let mut redirect = None;
-        site.serve(|| {
-            let line = if globals.json {
-                serde_json::json!({ "url": url, "warnings": [] }).to_string()
-            } else {
-                url.clone()
-            };
-            println!("{line}");
-            if !self.no_open {
-                redirect =
-                    Redirect::open(&url).inspect_err(|error| eprintln!("{error}; {}", error.hint)).ok();
-            }
-        })
+        let json = serde_json::json!({ "url": site.url, "warnings": [] });
+        let greeting = if globals.json { json.to_string() } else { site.url.clone() };
+        site.serve_for_user(&greeting, &self.opening)
     }
 }
 
@@ -75,6 +70,23 @@ impl Site {
             url: format!("http://{}/#token={token}", listener.address()),
             routes: routes::all(Arc::clone(workspace), budget, &guard),
             listener,
+        })
+    }
+
+    pub fn port(&self) -> u16 {
+        self.listener.address().port()
+    }
+
+    /// Serves as a command does: it prints `greeting` and opens a browser.
+    pub fn serve_for_user(self, greeting: &str, opening: &Opening) -> Result<ExitCode> {
+        let (url, mut redirect) = (self.url.clone(), None);
+        self.serve(|| {
+            let _ = output::print(&format!("{greeting}\n"));
+            if !opening.no_open {
+                redirect = Redirect::open(&url)
+                    .inspect_err(|error| output::warn(format!("{error}; {}", error.hint)))
+                    .ok();
+            }
         })
     }
 

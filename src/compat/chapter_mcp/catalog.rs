@@ -15,6 +15,7 @@ use sectio_engine::{Call, Code, Error, Options, Result, Workspace, parallel};
 use sectio_parse::{Format, Kind, Lines};
 
 use super::chapters::{self, Chapter};
+use crate::paths::show;
 
 /// A file to read: the index of its reach, its category and its entry.
 type Wanted = (usize, String, FileEntry);
@@ -69,10 +70,6 @@ pub struct Catalog {
     reading: Mutex<()>,
 }
 
-fn slashed(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
-}
-
 impl Area {
     /// `None` if the path itself says that it is outside. A symlink may not take it there unseen.
     pub fn inside(category: String, location: &Path, workspace: &Workspace) -> Result<Option<Self>> {
@@ -96,9 +93,9 @@ impl Area {
         };
         let (workspace, prefix) = match self.location.starts_with(catalog.workspace.root()) {
             true => (Arc::clone(&catalog.workspace), String::new()),
-            false => (catalog.open(folder)?, format!("{}/", slashed(folder).trim_end_matches('/'))),
+            false => (catalog.open(folder)?, format!("{}/", show(folder).trim_end_matches('/'))),
         };
-        let path = self.location.strip_prefix(workspace.root()).ok().map(slashed);
+        let path = self.location.strip_prefix(workspace.root()).ok().map(show);
         Ok(path.map(|path| Reach { workspace, path, prefix }))
     }
 }
@@ -147,7 +144,7 @@ impl Catalog {
         let location = self.workspace.root().join(input);
         let located = self.workspace.locate(input).map(|located| located.real);
         let real = located.unwrap_or_else(|_| real_path(&location));
-        slashed(real.strip_prefix(self.workspace.root()).unwrap_or(&real))
+        show(real.strip_prefix(self.workspace.root()).unwrap_or(&real))
     }
 
     /// The books of one category or of all, or only the one of `file`.

@@ -8,6 +8,7 @@ use regex::Regex;
 use sectio_engine::{Result, Workspace};
 use sectio_parse::{Document, LineRange, Lines, Section, SectionKind};
 
+use crate::compat::heading::written_title;
 use crate::compat::words::Words;
 
 /// A name appears in every listing, so a heading that is a whole page long is shortened.
@@ -109,28 +110,13 @@ fn headings(document: &Document) -> Vec<Cut> {
     let mut trail: Vec<(u8, String)> = Vec::new();
     let headings = document.sections.iter().filter(|section| section.kind == SectionKind::Heading);
     let starts = headings.filter_map(|section| {
-        let title = written_title(&document.text[section.head.clone()])?;
+        let title = written_title(&document.text[section.head.clone()]).filter(|title| !title.is_empty())?;
         trail.retain(|(level, _)| *level < section.level);
         trail.push((section.level, title.chars().take(MAX_TITLE_CHARS).collect()));
         let titles: Vec<_> = trail.iter().map(|(_, title)| title.as_str()).collect();
         Some((titles.join(" > "), document.lines.at(section.head.start)))
     });
     up_to_next(document, starts)
-}
-
-/// A heading's text with its inline markup, which names keep. `None` for an empty or an HTML heading.
-fn written_title(head: &str) -> Option<String> {
-    let lines: Vec<_> = head.split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty()).collect();
-    let title = match lines.as_slice() {
-        [only] => {
-            let text = only.strip_prefix('#')?.trim_start_matches('#');
-            let unclosed = text.trim_end_matches('#');
-            (if unclosed.ends_with([' ', '\t']) { unclosed } else { text }).trim().to_owned()
-        }
-        [text @ .., rule] if rule.trim_matches(['=', '-']).is_empty() => text.join(" "),
-        _ => return None,
-    };
-    (!title.is_empty()).then_some(title)
 }
 
 fn top_definitions(document: &Document) -> impl Iterator<Item = (&Section, &'static str)> {

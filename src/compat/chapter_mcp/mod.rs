@@ -39,11 +39,11 @@ pub fn main(line: Vec<OsString>, options: Options) -> Result<ExitCode> {
     }
     let flags = launch::Flags::parse_from(line);
     let (catalog, settings) = flags.launch(options).unwrap_or_else(|error| launch::refuse(&error));
-    let server = Arc::new(tools::ChapterMcp { catalog, ledger: stats::Ledger::new(settings) });
+    let server = Arc::new(tools::ChapterMcp { catalog, scans: stats::Scans::new(settings) });
     if server.catalog.shares_index() {
         server.catalog.workspace.warm_up();
     }
     let starting = Arc::clone(&server);
-    super::in_background(move || starting.ledger.start(&starting.catalog))?;
+    super::in_background(move || starting.scans.start(&starting.catalog))?;
     flags.transport.serve(server)
 }

@@ -12,8 +12,9 @@ use serde_json::{Value, json};
 
 use super::catalog::{Book, Catalog};
 use super::launch::Settings;
+use crate::paths;
 
-pub struct Ledger {
+pub struct Scans {
     settings: Settings,
     first_scan: OnceLock<()>,
     last: Mutex<Last>,
@@ -37,7 +38,7 @@ fn show_system(time: Option<SystemTime>) -> Option<String> {
     Timestamp::try_from(time?).ok().map(show)
 }
 
-impl Ledger {
+impl Scans {
     pub fn new(settings: Settings) -> Self {
         Self { settings, first_scan: OnceLock::new(), last: Mutex::default() }
     }
@@ -51,7 +52,7 @@ impl Ledger {
             };
             let level = std::env::var("CHAPTER_MCP_LOG_LEVEL").unwrap_or_default().to_uppercase();
             if let Some(error) = fault.filter(|_| !matches!(&*level, "ERROR" | "CRITICAL")) {
-                eprintln!("warning: {error}");
+                crate::cli::output::warn(error);
             }
         });
     }
@@ -100,7 +101,7 @@ impl Ledger {
         let mut categories = json!({});
         for area in &shelf.areas {
             let areas = shelf.areas.iter().filter(|other| other.category == area.category);
-            let paths: Vec<_> = areas.clone().map(|area| area.location.to_string_lossy()).collect();
+            let paths: Vec<_> = areas.clone().map(|area| paths::show(&area.location)).collect();
             let books: Vec<_> = shelf.books.iter().filter(|book| book.category == area.category).collect();
             let modified = books.iter().map(|book| book.stamp.modified).max();
             let mut row =
@@ -117,8 +118,8 @@ impl Ledger {
         }
         let last = lock(&self.last);
         let mut stats = json!({
-            "root": catalog.workspace.root().to_string_lossy(),
-            "db_path": catalog.workspace.cache_folder().unwrap_or_default().to_string_lossy(),
+            "root": paths::show(catalog.workspace.root()),
+            "db_path": paths::show(&catalog.workspace.cache_folder().unwrap_or_default()),
             "watching": self.settings.watch,
             "indexing": is_starting,
             "startup_index_running": is_starting,

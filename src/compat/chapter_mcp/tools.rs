@@ -10,12 +10,12 @@ use super::catalog::{Catalog, Shelf};
 use super::content::{Content, Window};
 use super::find::{Query, Row};
 use super::schemas;
-use super::stats::Ledger;
+use super::stats::Scans;
 use crate::compat::cap;
 use crate::compat::params::Type::{Integer, List, Switch, Text};
 use crate::compat::params::{self, Given, Param};
 use crate::compat::ranking::Field;
-use crate::mcp::{Arguments, Service};
+use crate::mcp::{Answer, Arguments, Service};
 
 const MAX_CHAPTERS: usize = 100;
 const MAX_FILES: usize = 500;
@@ -115,20 +115,20 @@ const TOOLS: &[Tool] = &[
         description: "Show the categories and their sizes.",
         params: &[],
         reply: schemas::STATS,
-        run: |server, _, call| server.ledger.stats(&server.catalog, call),
+        run: |server, _, call| server.scans.stats(&server.catalog, call),
     },
     Tool {
         name: "reindex",
         description: "Count the files that changed since the last count. Other tools see changes without it.",
         params: &[CATEGORY],
         reply: schemas::COUNTS,
-        run: |server, given, call| server.ledger.reindex(&server.catalog, given.text("category"), call),
+        run: |server, given, call| server.scans.reindex(&server.catalog, given.text("category"), call),
     },
 ];
 
 pub struct ChapterMcp {
     pub catalog: Catalog,
-    pub ledger: Ledger,
+    pub scans: Scans,
 }
 
 impl Service for ChapterMcp {
@@ -151,8 +151,8 @@ impl Service for ChapterMcp {
         TOOLS.iter().map(describe).collect()
     }
 
-    fn call(&self, name: &str, arguments: Arguments, call: Call) -> Option<CallToolResult> {
-        let failure = |text: String| Some(CallToolResult::error(vec![ContentBlock::text(text)]));
+    fn call(&self, name: &str, arguments: Arguments, call: Call) -> Answer {
+        let failure = |text: String| Ok(CallToolResult::error(vec![ContentBlock::text(text)]));
         let Some(tool) = TOOLS.iter().find(|tool| tool.name == name) else {
             return failure(format!("Unknown tool: '{name}'"));
         };
@@ -162,7 +162,7 @@ impl Service for ChapterMcp {
                 ref unknown => Err(refusal(format!("unknown arguments: {}", unknown.join(", ")))),
             });
         match answer {
-            Ok(reply) => Some(CallToolResult::structured(reply)),
+            Ok(reply) => Ok(CallToolResult::structured(reply)),
             Err(error) if error.hint.is_empty() => failure(format!("Error calling tool '{name}': {error}")),
             Err(error) => failure(format!("Error calling tool '{name}': {error}; {}", error.hint)),
         }

@@ -12,10 +12,11 @@ use sectio_parse::SectionKind;
 use serde_json::{Value, json};
 
 use super::secrets::{redact, redact_with};
-use super::store::{self, LIVE, Node, PRUNED, Tables, sha256};
+use super::store::{self, LIVE, Node, PRUNED, Tables};
 use super::{CtxTree, TOKEN_CHARS, within};
 use crate::compat::cap::REPLY_BYTES;
 use crate::compat::params::Given;
+use crate::digest::sha256;
 
 const TITLE_CHARS: usize = 80;
 const NOTE_PREVIEW_CHARS: usize = 200;
@@ -173,7 +174,7 @@ impl CtxTree {
         let (status, folder) = (output.streams.status, self.workspace.locate(cwd.unwrap_or_default())?.real);
         let uri = format!("cmd://{}", &sha256(format!("{folder:?}{}", output.command))[..16]);
         let metadata =
-            json!({ "command": output.command, "exit_code": status, "cwd": folder.to_string_lossy() });
+            json!({ "command": output.command, "exit_code": status, "cwd": crate::paths::show(&folder) });
         let (node, cached) = self.keep_output(Node::new("tool_output", uri, metadata), &output, call)?;
         let content = output.content();
         let tail = content.char_indices().nth_back(OUTPUT_PREVIEW_CHARS - 1).map_or(0, |(at, _)| at);

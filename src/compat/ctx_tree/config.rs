@@ -64,7 +64,9 @@ impl Config {
         let project = Layer::read(&workspace.root().join(FILE))?;
         let is_allowed = user.trusted_execution == Some(true) || workspace.user_config().allow_run;
         if project.trusted_execution == Some(true) && !is_allowed {
-            eprintln!("warning: {FILE}: `trustedExecution` is ignored; only ~/{FILE} can turn it on");
+            crate::cli::output::warn(format!(
+                "{FILE}: `trustedExecution` is ignored; only ~/{FILE} can turn it on"
+            ));
         }
         let extra = [&user, &project].into_iter().flat_map(|layer| &layer.capture.path_denylist_extra);
         let stale_hours = project.retention.stale_hours.or(user.retention.stale_hours).unwrap_or(24.0);

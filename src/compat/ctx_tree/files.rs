@@ -14,10 +14,11 @@ use serde_json::{Value, json};
 
 use super::chunks::{self, Chunk};
 use super::secrets::{Secrets, redact};
-use super::store::{self, LIVE, Node, Tables, sha256};
+use super::store::{self, LIVE, Node, Tables};
 use super::{CtxTree, with_trailer, within};
 use crate::compat::cap::REPLY_BYTES;
 use crate::compat::params::Given;
+use crate::digest::sha256;
 
 /// Of a larger file only the chunks that were returned become nodes.
 const WHOLE_FILE_BYTES: usize = 1 << 20;
@@ -43,7 +44,7 @@ impl CtxTree {
         let refusal = |error: Error| if error.code == Code::Forbidden { denied(path) } else { error };
         let located = self.workspace.locate(path).map_err(refusal)?;
         let real = located.real.strip_prefix(self.workspace.root()).unwrap_or(&located.real);
-        if self.config.denies(&located.path) || self.config.denies(&real.to_string_lossy()) {
+        if self.config.denies(&located.path) || self.config.denies(&crate::paths::show(real)) {
             return Err(denied(path));
         } else if !located.real.exists() {
             return Err(Error::new(Code::NotFound, format!("File not found or inaccessible: {path}"), ""));

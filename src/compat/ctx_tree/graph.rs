@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use sectio_engine::{Code, Result, parallel, since};
 
 use super::CtxTree;
-use super::store::{self, Edge, LIVE, Node, PRUNED, STALE, sha256};
+use super::store::{self, Edge, LIVE, Node, PRUNED, STALE};
+use crate::digest::sha256;
 
 /// What became of a file.
 enum Now {

@@ -17,7 +17,6 @@ mod tools;
 mod visualize;
 
 use std::ffi::OsString;
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::{Arc, Mutex};
 
@@ -56,7 +55,7 @@ struct CtxTree {
 
 pub fn main(line: Vec<OsString>, options: Options) -> Result<ExitCode> {
     let flags = Flags::parse_from(line);
-    let variable = std::env::var_os("CTX_TREE_CWD").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    let variable = crate::paths::from_variable("CTX_TREE_CWD");
     let viz = flags.task.map(|Task::Viz(viz)| viz.start()).transpose()?;
     let root = viz.as_ref().and_then(|start| start.cwd.clone()).or(options.root.clone()).or(variable);
     let workspace = super::open_at(root, &options)?;

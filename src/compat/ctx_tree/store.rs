@@ -8,9 +8,8 @@ use sectio_engine::{Result, Workspace, since};
 use sectio_parse::LineRange;
 use serde_json::{Value, json};
 
-pub use crate::compat::lineage::sha256;
-
 use crate::compat::cap;
+use crate::digest::sha256;
 
 const COLUMNS: &str = "id, parent_id, kind, source_uri, content_hash, status, mtime, created_at, updated_at, \
     truncated, original_bytes, metadata, root, file, document, version, first_line, last_line";

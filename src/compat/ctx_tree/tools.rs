@@ -7,7 +7,7 @@ use sectio_engine::{Call, Code, Effect, Error, Result};
 use super::CtxTree;
 use crate::compat::params::Type::{Choice, Integer, List, Object, Switch, Text};
 use crate::compat::params::{self, Given, Param};
-use crate::mcp::{Arguments, Service};
+use crate::mcp::{Answer, Arguments, Service};
 
 const PREFIX: &str = "ctx_tree_";
 const STATUSES: &[&str] = &["pending", "live", "stale", "superseded", "pruned"];
@@ -187,11 +187,7 @@ impl Service for CtxTree {
         TOOLS.iter().map(describe).collect()
     }
 
-    fn call(&self, name: &str, arguments: Arguments, call: Call) -> Option<CallToolResult> {
-        self.respond(name, arguments, call).ok()
-    }
-
-    fn respond(&self, name: &str, arguments: Arguments, call: Call) -> Result<CallToolResult, ErrorData> {
+    fn call(&self, name: &str, arguments: Arguments, call: Call) -> Answer {
         let Some(tool) = TOOLS.iter().find(|tool| Some(tool.name) == name.strip_prefix(PREFIX)) else {
             return Err(failure(ErrorCode::METHOD_NOT_FOUND, &format!("Unknown tool: {name}")));
         };

@@ -11,7 +11,7 @@ use super::CtxTree;
 use super::store::PRUNED;
 use crate::compat::in_background;
 use crate::compat::params::Given;
-use crate::view::{Redirect, Site};
+use crate::view::{Opening, Redirect, Site};
 
 const PORTS_TRIED: u16 = 10;
 
@@ -41,9 +41,8 @@ pub struct Start {
     /// The first of ten loopback ports to try
     #[arg(long, default_value_t = 7777)]
     port: i64,
-    /// Print the address without opening a browser
-    #[arg(long)]
-    no_open: bool,
+    #[command(flatten)]
+    opening: Opening,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -67,21 +66,10 @@ impl Viz {
 
 impl Start {
     pub fn run(self, tree: &CtxTree) -> Result<ExitCode> {
-        let ((site, port), (nodes, edges)) = (tree.bind(self.port)?, tree.counts()?);
-        let (url, mut redirect) = (site.url.clone(), None);
-        site.serve(|| {
-            match self.json {
-                true => println!(
-                    "{}",
-                    json!({ "url": url, "port": port, "nodeCount": nodes, "edgeCount": edges })
-                ),
-                false => println!("{}", announcement(&url, (nodes, edges))),
-            }
-            if !self.no_open {
-                redirect =
-                    Redirect::open(&url).inspect_err(|error| eprintln!("{error}; {}", error.hint)).ok();
-            }
-        })
+        let (site, (nodes, edges)) = (tree.bind(self.port)?, tree.counts()?);
+        let json = json!({ "url": site.url, "port": site.port(), "nodeCount": nodes, "edgeCount": edges });
+        let greeting = if self.json { json.to_string() } else { announcement(&site.url, (nodes, edges)) };
+        site.serve_for_user(&greeting, &self.opening)
     }
 }
 
@@ -97,17 +85,15 @@ impl CtxTree {
         Ok((graph.nodes.iter().filter(|node| is_shown(&node.id)).count(), edges.count()))
     }
 
-    /// The page on the first free port from `port` up, and that port.
-    fn bind(&self, port: i64) -> Result<(Site, u16)> {
+    /// The page on the first free port from `port` up.
+    fn bind(&self, port: i64) -> Result<Site> {
         let wanted = std::env::var("CTX_TREE_VIZ_PORT").ok().filter(|port| !port.is_empty());
         let wanted = wanted.unwrap_or(port.to_string());
         let first: u16 =
             wanted.parse().map_err(|_| Error::invalid(format!("{wanted} is no port"), "give 0 to 65535"))?;
         let bind = |port| Site::bind(&self.workspace, Budget::default(), port);
         let later = || (1..PORTS_TRIED).find_map(|step| bind(first.checked_add(step)?).ok());
-        let site = bind(first).or_else(|error| later().ok_or(error))?;
-        let address = site.url.parse::<axum::http::Uri>().ok();
-        Ok((site, address.and_then(|address| address.port_u16()).unwrap_or(first)))
+        bind(first).or_else(|error| later().ok_or(error))
     }
 
     pub fn visualize(&self, given: &Given, _: &Call) -> Result<String> {
@@ -115,7 +101,7 @@ impl CtxTree {
         let running = match &mut *slot {
             Some(running) => running,
             none => {
-                let (site, _) = self.bind(given.integer("port").unwrap_or(0))?;
+                let site = self.bind(given.integer("port").unwrap_or(0))?;
                 let url = site.url.clone();
                 in_background(move || _ = site.serve(|| ()))?;
                 none.insert(Running { url, redirect: None })

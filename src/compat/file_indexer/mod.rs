@@ -20,7 +20,7 @@ use sectio_engine::{Budget, Call, Options, Result, Workspace};
 use super::cap::REPLY_BYTES;
 use super::params::Given;
 use crate::mcp::http::Transport;
-use crate::mcp::{Arguments, Service};
+use crate::mcp::{Answer, Arguments, Service, unknown_tool};
 use tools::TOOLS;
 
 const NAME: &str = "file-indexer";
@@ -38,12 +38,12 @@ struct Launch {
 
 pub fn main(words: Vec<OsString>, mut options: Options) -> Result<ExitCode> {
     let Launch { root, transport } = Launch::parse_from(words);
-    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
-    options.root = root.or(options.root).or_else(|| variable("WORKSPACE_HOST_DIR").map(PathBuf::from));
-    options.variables.extend(variable("LLAMACPP_URL").map(|url| ("SECTIO_MODEL_URL".into(), url)));
+    options.root = root.or(options.root).or_else(|| crate::paths::from_variable("WORKSPACE_HOST_DIR"));
+    let url = std::env::var("LLAMACPP_URL").ok().filter(|url| !url.is_empty());
+    options.variables.extend(url.map(|url| ("SECTIO_MODEL_URL".into(), url)));
     let workspace = Workspace::open(options)?;
     if transport.http.is_none() {
-        eprintln!("serving on standard input and output; add --http ADDR for HTTP");
+        crate::cli::output::report("serving on standard input and output; add --http ADDR for HTTP");
     }
     transport.serve(Arc::new(FileIndexer(workspace)))
 }
@@ -96,15 +96,15 @@ impl Service for FileIndexer {
         TOOLS.iter().map(tools::Tool::describe).collect()
     }
 
-    fn call(&self, name: &str, arguments: Arguments, call: Call) -> Option<CallToolResult> {
-        let tool = TOOLS.iter().find(|tool| tool.name == name)?;
+    fn call(&self, name: &str, arguments: Arguments, call: Call) -> Answer {
+        let tool = TOOLS.iter().find(|tool| tool.name == name).ok_or_else(|| unknown_tool(name))?;
         let answer = Given::new(tool.params, arguments).and_then(|given| {
             let ignored = |name| format!("ignored the unknown argument `{name}`");
             let warnings = given.unknown(tool.params).into_iter().map(ignored).collect();
             let mut request = Request { workspace: &self.0, given, call, warnings };
             Ok(((tool.answer)(&mut request)?, request.warnings))
         });
-        Some(match answer {
+        Ok(match answer {
             // Warnings get a block of their own, so that the first stays verbatim text or JSON.
             Ok((text, warnings)) => {
                 let warnings =

@@ -9,7 +9,8 @@ use sectio_engine::{Code, Error, Result, Source, Workspace};
 use serde::{Deserialize, Serialize};
 
 use crate::compat::ledger::Ledger;
-use crate::compat::lineage::{self, Mark, sha256};
+use crate::compat::lineage::{self, Mark};
+use crate::digest::sha256;
 
 /// The version of a document that was seen last.
 #[derive(Default, Serialize, Deserialize)]

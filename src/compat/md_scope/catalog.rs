@@ -5,7 +5,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::text::{Heading, Text};
-use crate::compat::lineage::{Mark, sha256};
+use crate::compat::lineage::Mark;
+use crate::digest::sha256;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct File {

@@ -10,7 +10,8 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::catalog::{File, Section};
-use crate::compat::lineage::{self, Mark, grouped, sha256};
+use crate::compat::lineage::{self, Mark, grouped};
+use crate::digest::sha256;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Retired {

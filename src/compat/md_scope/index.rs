@@ -16,7 +16,7 @@ use super::stored::{self, Loaded};
 use super::text::Text;
 use super::{disk, warn};
 use crate::compat::ledger::Ledger;
-use crate::compat::lineage::sha256;
+use crate::digest::sha256;
 
 pub struct Index {
     pub workspace: Arc<Workspace>,

@@ -14,7 +14,6 @@ mod text;
 
 use std::ffi::OsString;
 use std::fmt::Display;
-use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
 
@@ -22,7 +21,7 @@ use clap::Parser;
 use sectio_engine::{Error, Options, Result, Workspace};
 use serde_json::json;
 
-use crate::cli::output::print;
+use crate::cli::output::{print, report};
 use asking::Model;
 use catalog::SummaryScope;
 use disk::Target;
@@ -39,10 +38,6 @@ pub fn main(words: Vec<OsString>, options: Options) -> Result<ExitCode> {
             Ok(2.into())
         }
     }
-}
-
-fn report(line: impl Display) {
-    let _ = writeln!(std::io::stderr(), "{line}");
 }
 
 fn warn(warning: impl Display) {
@@ -158,5 +153,5 @@ fn write_index(
 /// A path as Python prints it: without `./` or a final `/`.
 fn shown(path: &Path) -> String {
     let plain: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
-    if plain.as_os_str().is_empty() { ".".into() } else { plain.display().to_string() }
+    if plain.as_os_str().is_empty() { ".".into() } else { crate::paths::show(&plain) }
 }

@@ -8,8 +8,9 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::catalog::{self, File, Section, SummaryScope};
-use crate::compat::ledger;
-use crate::compat::lineage::{Mark, sha256};
+use crate::atomic;
+use crate::compat::lineage::Mark;
+use crate::digest::sha256;
 
 /// What md-scope stores in place of a summary that it could not get.
 const NO_SUMMARY: &str = "AI Summary can't be generated:";
@@ -123,7 +124,7 @@ pub fn save_index(file: &Path, files: &[File]) -> Result<String> {
 pub fn save_lock(file: &Path, root: &Path, files: &[File], provider: &str) -> Result<()> {
     let lock = json!({
         "version": "1.0",
-        "root_path": root.to_string_lossy(),
+        "root_path": crate::paths::show(root),
         "indexed_at": format!("{:.6}", jiff::Timestamp::now()).replace('Z', "+00:00"),
         "provider": provider,
         "files": nested(files, Layout::Lock),
@@ -143,7 +144,7 @@ pub fn stats(files: &[File]) -> Value {
 
 fn save(file: &Path, value: &Value) -> Result<String> {
     let text = format!("{value:#}\n");
-    ledger::replace(file, text.as_bytes())
+    atomic::replace(file, text.as_bytes())
         .map_err(|error| Error::io(format!("write {}", file.display()), &error))?;
     Ok(sha256(text))
 }

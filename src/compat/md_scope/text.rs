@@ -3,6 +3,8 @@
 use sectio_engine::{Code, Error, Result, Workspace};
 use sectio_parse::{Format, Lines, SectionKind};
 
+use crate::compat::heading::written_title;
+
 /// Every line ends in a line feed alone.
 #[derive(Clone)]
 pub struct Text {
@@ -67,16 +69,4 @@ impl Text {
             })
             .collect()
     }
-}
-
-/// `None` for a heading in HTML, which md-scope has no section for.
-fn written_title(head: &str) -> Option<String> {
-    let head = head.trim_matches([' ', '\t', '\n']);
-    if let Some((title, rule)) = head.rsplit_once('\n') {
-        let is_underline = rule.trim().chars().all(|mark| matches!(mark, '=' | '-'));
-        return is_underline.then(|| title.lines().map(str::trim).collect::<Vec<_>>().join(" "));
-    }
-    let title = head.strip_prefix('#')?.trim_start_matches('#');
-    let unclosed = title.trim_end_matches('#');
-    Some(if unclosed.ends_with([' ', '\t']) { unclosed } else { title }.trim().to_owned())
 }

@@ -69,7 +69,7 @@ impl Transport {
         let guard = Guard::new(address.ip(), &self.allow_host, token.as_deref().map(str::trim))?;
         let (listener, shutdown) = (Listener::bind(address)?, CancellationToken::new());
         let greeting = format!("listening on http://{}/mcp", listener.address());
-        listener.serve(routes(service, &guard, &shutdown), &shutdown, || eprintln!("{greeting}"))
+        listener.serve(routes(service, &guard, &shutdown), &shutdown, || crate::cli::output::report(greeting))
     }
 }
 

@@ -1,0 +1,17 @@
+//! Paths as they come from the environment and go into replies.
+
+use std::path::{Path, PathBuf};
+
+/// An empty variable counts as unset.
+pub fn from_variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// With `/` on every platform.
+pub fn show(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    if !cfg!(windows) {
+        return text.into_owned();
+    }
+    text.replace(r"\\?\UNC\", r"\\").trim_start_matches(r"\\?\").replace('\\', "/")
+}
