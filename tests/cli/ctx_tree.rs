@@ -93,6 +93,91 @@ fn a_note_is_a_node_that_outlives_the_server() {
 }
 
 #[test]
+fn ids_are_ulids_and_uris_hold_the_path_as_typed() {
+    let project = project();
+    let (mut tree, path) = (Tree::start(&project), project.root().join("tea.md").display().to_string());
+    let id = tree.split("read", json!({"path": path})).1["nodeIds"][0].take();
+    let (node, text) = (tree.node(&id), id.as_str().unwrap());
+    let digit = |symbol| "0123456789ABCDEFGHJKMNPQRSTVWXYZ".find(symbol).unwrap() as u128;
+    let time = text.chars().map(digit).fold(0, |bits, digit| bits << 5 | digit) >> 80;
+    assert!(text.len() == 26 && time >= node["created_at"].as_u64().unwrap().into(), "{node}");
+    assert_eq!(node["source_uri"], format!("file://{path}#L1-9"));
+    assert_eq!(
+        node["metadata"],
+        json!({"filePath": path, "chunking": "window", "symbolName": "L1-9"}).to_string()
+    );
+
+    assert_eq!(tree.split("read", json!({"path": "tea.md"})).1["nodeIds"][0], id);
+    project.write("tea.md", TEA.replace("Green", "Black"));
+    let new = tree.split("read", json!({"path": "tea.md"})).1["nodeIds"][0].take();
+    let asked = json!({"node_id": new, "edge_kinds": ["supersedes"], "filters": {"status": ["stale"]}});
+    assert_eq!(tree.json("neighbors", asked)[0]["id"], id);
+}
+
+/// The server of a new project that has imported the output of `export`.
+fn imported(export: &mut std::process::Command) -> (Project, Tree) {
+    let moved = project();
+    moved.write("../memory.jsonl", crate::project::Run::of(export, "").stdout);
+    let tree = Tree::start(&moved);
+    assert_eq!(moved.run(&["memory", "import", "../memory.jsonl"]).status, 0);
+    (moved, tree)
+}
+
+/// All of a node but its times.
+fn essence(mut node: Value) -> Value {
+    assert!(node["id"].is_string(), "{node}");
+    ["mtime", "created_at", "updated_at"].into_iter().for_each(|time| node[time] = Value::Null);
+    node
+}
+
+#[test]
+fn notes_and_output_keep_their_nodes_through_export_and_import() {
+    let project = project();
+    let mut tree = Tree::start_with(&project, &[("SECTIO_ALLOW_RUN", "true")]);
+    let show = json!({"command": if cfg!(windows) { "type tea.md" } else { "cat tea.md" }});
+    let old = tree.json("monitor", show.clone())["nodeId"].take();
+    project.write("tea.md", "Black.\n");
+    let ids = [
+        tree.json("note", json!({"content": "Steep 3 min."}))["nodeId"].take(),
+        tree.json("note", json!({"content": "Warm the pot.", "title": "Tea"}))["nodeId"].take(),
+        tree.json("monitor", show)["nodeId"].take(),
+        old,
+    ];
+    let (_moved, mut there) = imported(&mut project.command(&["memory", "export"]));
+    for id in &ids {
+        assert_eq!(essence(there.node(id)), essence(tree.node(id)));
+    }
+    assert_eq!(there.found("warm OR black OR green").len(), 2);
+}
+
+#[test]
+fn a_node_follows_an_edit_of_its_note() {
+    let project = project();
+    let mut tree = Tree::start(&project);
+    let id = tree.json("note", json!({"content": "Steep 3 min."}))["nodeId"].take();
+    let name = project.json(&["recent"])["items"][0]["ref"].take();
+    let edit = ["edit", name.as_str().unwrap(), "--mode", "replace_text", "--old", "3", "--text", "5"];
+    assert_eq!(project.run(&edit).status, 0);
+    let node = tree.node(&id);
+    assert_eq!([&node["content"], &node["status"]], ["Steep 5 min.", "live"]);
+}
+
+#[test]
+fn nodes_of_a_later_release_are_refused_and_kept() {
+    let project = project();
+    let mut tree = Tree::start(&project);
+    let id = tree.split("read", json!({"path": "tea.md"})).1["nodeIds"][0].take();
+    let folder = std::fs::read_dir(project.home().join("memory")).unwrap().next().unwrap().unwrap().path();
+    let memory = rusqlite::Connection::open(folder.join("memory.db")).unwrap();
+    memory.execute("UPDATE ctx_tree_schema SET version = 2", []).unwrap();
+    assert!(tree.error("recent", json!({})).contains("have schema 2"));
+    let (text, trailer) = tree.split("read", json!({"path": "src/pot.py"}));
+    assert!(text == POT.trim_end() && trailer["warning"].as_str().unwrap().contains("upgrade sectio"));
+    memory.execute("UPDATE ctx_tree_schema SET version = 1", []).unwrap();
+    assert_eq!(tree.node(&id)["content"], TEA.trim_end());
+}
+
+#[test]
 fn read_returns_every_line_and_ids_that_compose() {
     let project = project();
     let mut tree = Tree::start(&project);
@@ -181,7 +266,7 @@ fn grep_has_ripgreps_lines_and_flags_a_cut() {
     let (text, trailer) = tree.split("grep", json!({"pattern": "steep", "case_insensitive": true}));
     assert_eq!(text, "./tea.md:9:Steep.");
     let children = tree.json("neighbors", json!({"node_id": trailer["nodeIds"][0]}));
-    assert_eq!(column(&children, "source_uri"), ["file://tea.md"]);
+    assert_eq!(column(&children, "source_uri"), ["file://./tea.md"]);
     assert_eq!(tree.split("grep", json!({"pattern": "steep", "case_insensitive": true})).1, trailer);
     assert_eq!(tree.split("grep", json!({"pattern": "Steep", "path": "tea.md"})).0, "9:Steep.");
     assert_eq!(tree.split("grep", json!({"pattern": "^imp", "path": "src/"})).0, "src/pot.py:1:import os");
@@ -351,6 +436,8 @@ fn browse_keeps_a_page_and_supersedes_it_when_it_changes() {
     let new = tree.json("browse", json!({"url": url, "force": true}));
     let older = tree.json("neighbors", json!({"node_id": new["nodeId"], "filters": {"status": ["stale"]}}));
     assert_eq!((&older[0]["id"], tree.found("pour OR steep")), (&first["nodeId"], vec![url.clone()]));
+    let (_moved, mut there) = imported(&mut site.command(&["memory", "export"]));
+    assert_eq!(essence(there.node(&new["nodeId"])), essence(tree.node(&new["nodeId"])));
     site.serve("404 Not Found", "");
     assert!(tree.error("browse", json!({"url": url, "force": true})).starts_with("MCP error -32602"));
 }

@@ -1,19 +1,18 @@
-//! `read` and `grep`. They return the file's own text, and keep a redacted copy as nodes.
+//! `read`, and what it shares with `grep`. Both return the file's own text, and keep a redacted copy as nodes.
 
 use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use sectio_engine::files::{Located, Skip};
 use sectio_engine::memory::Outcome;
-use sectio_engine::ops::grep::{Grep, Match};
 use sectio_engine::redact::Redactor;
 use sectio_engine::source::join_ref;
-use sectio_engine::{Budget, Call, Code, Error, Operation, Result, Source, stored};
+use sectio_engine::{Call, Code, Error, Result, Source, stored};
 use sectio_parse::{LineRange, Lines};
 use serde_json::{Value, json};
 
 use super::chunks::{self, Chunk};
-use super::secrets::{Secrets, redact};
+use super::secrets::Secrets;
 use super::store::{self, LIVE, Node, Tables};
 use super::{CtxTree, with_trailer, within};
 use crate::compat::cap::REPLY_BYTES;
@@ -22,15 +21,13 @@ use crate::digest::sha256;
 
 /// Of a larger file only the chunks that were returned become nodes.
 const WHOLE_FILE_BYTES: usize = 1 << 20;
-/// With a path before each line, this is about what clients show whole.
-const GREP_TOKENS: usize = 8000;
 
 fn denied(path: &str) -> Error {
     Error::new(Code::Forbidden, format!("Path rejected by denylist: {path}"), "")
 }
 
 /// Reading needs no memory, so a reply says that nothing was stored instead of failing.
-fn with_ids(mut trailer: Value, ids: Result<Vec<String>>) -> Value {
+pub fn with_ids(mut trailer: Value, ids: Result<Vec<String>>) -> Value {
     match ids {
         Ok(ids) => trailer["nodeIds"] = ids.into(),
         Err(error) => trailer["warning"] = format!("no nodes were stored: {error}; {}", error.hint).into(),
@@ -52,7 +49,7 @@ impl CtxTree {
         Ok(located)
     }
 
-    fn is_stored(&self, path: &str) -> bool {
+    pub fn is_stored(&self, path: &str) -> bool {
         stored::is_name(path) && !self.workspace.root().join(path).exists()
     }
 
@@ -79,7 +76,7 @@ impl CtxTree {
         {
             trailer["warning"] = warning.as_str().into();
         }
-        let mut metadata = json!({ "filePath": file.path, "is_file_root": true });
+        let mut metadata = json!({ "filePath": path, "is_file_root": true });
         if matches!(file.skip, Some(Skip::Ignored(_))) {
             metadata["gitignored"] = true.into();
         }
@@ -89,8 +86,10 @@ impl CtxTree {
         Ok(with_trailer(text, &with_ids(trailer, ids)))
     }
 
-    fn file_node(&self, path: &str, version: String, metadata: Value) -> Node {
-        let node = Node::new("file_chunk", format!("file://{path}"), metadata);
+    /// Its URI has the `filePath` of `metadata`, which is as the client typed it. `path` is from the root.
+    pub fn file_node(&self, path: &str, version: String, metadata: Value) -> Node {
+        let uri = format!("file://{}", metadata["filePath"].as_str().unwrap_or(path));
+        let node = Node::new("file_chunk", uri, metadata);
         Node { root: Some(self.root_key()), file: Some(path.to_owned()), version, ..node }
     }
 
@@ -102,39 +101,42 @@ impl CtxTree {
         source: &Source,
         shown: LineRange,
     ) -> Outcome<Vec<String>> {
-        let (top, known, outdated) = match tables.previous(&top)? {
+        let by_fragment = |parent: &Node| -> Outcome<HashMap<_, _>> {
+            let fragment =
+                |node: &Node| node.source_uri.get(parent.source_uri.len() + 1..).map(str::to_owned);
+            Ok(tables
+                .children(parent)?
+                .into_iter()
+                .filter_map(|node| Some((fragment(&node)?, node)))
+                .collect())
+        };
+        let (known, outdated, top) = match tables.previous(&top)? {
             Some(same) if same.status == LIVE && same.version == top.version => {
-                let known = tables.children(&same)?;
-                (same, known, Vec::new())
+                (by_fragment(&same)?, HashMap::new(), same)
             }
             previous => {
                 tables.insert(&top, "", 0)?;
                 previous.iter().try_for_each(|old| tables.supersede(&top, old))?;
-                let outdated = previous.map(|old| tables.children(&old)).transpose()?.unwrap_or_default();
-                (top, Vec::new(), outdated)
+                (HashMap::new(), previous.as_ref().map(by_fragment).transpose()?.unwrap_or_default(), top)
             }
         };
-        let by_uri = |nodes: Vec<Node>| -> HashMap<_, _> {
-            nodes.into_iter().map(|node| (node.source_uri.clone(), node)).collect()
-        };
-        let (known, outdated, document) = (by_uri(known), by_uri(outdated), &source.document);
+        let document = &source.document;
         let secrets = LazyCell::new(|| Secrets::find(&document.text, &mut Redactor::default()));
         let mut ids = Vec::new();
         for Chunk { lines, symbol, fragment } in chunks::of(&source.path, document) {
             let is_shown = lines.first() <= shown.last() && shown.first() <= lines.last();
-            let uri = format!("{}#{fragment}", top.source_uri);
-            if let Some(node) = known.get(&uri) {
+            if let Some(node) = known.get(&fragment) {
                 ids.extend(is_shown.then(|| node.id.clone()));
             } else if is_shown || document.text.len() <= WHOLE_FILE_BYTES {
                 let chunking = if symbol.is_some() { "treesitter" } else { "window" };
-                let mut metadata =
-                    json!({ "filePath": source.path, "chunking": chunking, "symbolName": symbol });
+                let (typed, name) = (&top.metadata["filePath"], symbol.as_ref().unwrap_or(&fragment));
+                let mut metadata = json!({ "filePath": typed, "chunking": chunking, "symbolName": name });
                 if let Some(gitignored) = top.metadata.get("gitignored") {
                     metadata["gitignored"] = gitignored.clone();
                 }
                 let node = Node {
                     parent_id: Some(top.id.clone()),
-                    source_uri: uri,
+                    source_uri: format!("{}#{fragment}", top.source_uri),
                     mtime: top.mtime,
                     lines: Some(lines),
                     ..self.file_node(&source.path, top.version.clone(), metadata)
@@ -143,117 +145,11 @@ impl CtxTree {
                 let node = Node { created_at: top.created_at, updated_at: top.updated_at, ..node };
                 let content = secrets.masked(document.lines.span(lines));
                 tables.insert(&node, without_line_end(&content), self.config.max_bytes)?;
-                outdated
-                    .get(&node.source_uri)
-                    .into_iter()
-                    .try_for_each(|old| tables.supersede(&node, old))?;
+                outdated.get(&fragment).into_iter().try_for_each(|old| tables.supersede(&node, old))?;
                 ids.extend(is_shown.then_some(node.id));
             }
         }
         Ok(ids)
-    }
-
-    pub fn grep(&self, given: &Given, call: &Call) -> Result<String> {
-        let typed = given.text("path").filter(|path| !path.is_empty()).unwrap_or(".");
-        let located = (!self.is_stored(typed)).then(|| self.locate(typed)).transpose()?;
-        let grep = Grep {
-            pattern: given.text("pattern").unwrap_or_default().to_owned(),
-            path: Some(
-                located.as_ref().map_or(typed.to_owned(), |it| it.real.to_string_lossy().into_owned()),
-            ),
-            ignore_case: given.is_on("case_insensitive"),
-            glob: given
-                .text("file_glob")
-                .filter(|glob| !glob.is_empty())
-                .map(str::to_owned)
-                .into_iter()
-                .collect(),
-            ..Grep::default()
-        };
-        let uri = format!("tool:Grep#{}", &sha256(format!("{grep:?}"))[..8]);
-        let metadata = json!({ "tool": "Grep", "pattern": redact(&grep.pattern), "path": typed });
-        let reply = grep.run(&self.workspace, &Call { budget: Budget::new(GREP_TOKENS)?, ..call.clone() });
-        // The engine's hints name flags that this tool lacks.
-        let reply = reply.map_err(|error| Error { hint: String::new(), ..error })?;
-        let (mut matches, mut left) = (reply.data.matches, reply.data.total);
-        left = left.saturating_sub(matches.len());
-        matches.retain(|found| !self.config.denies(&found.path));
-
-        // As ripgrep does, paths start with the folder as it was typed.
-        let folder = located.as_ref().filter(|located| located.real.is_dir());
-        let line = |found: &Match| {
-            let below = |folder: &Located| {
-                found.path.strip_prefix(&folder.path).unwrap_or(&found.path).trim_start_matches('/')
-            };
-            let path = folder.map(|folder| format!("{}/{}:", typed.trim_end_matches('/'), below(folder)));
-            format!("{}{}:{}", path.unwrap_or_default(), found.line, found.text)
-        };
-        let mut bytes = 0;
-        let fitting = matches.iter().take_while(|found| {
-            bytes += line(found).len() + 1;
-            bytes <= REPLY_BYTES
-        });
-        let fitting = fitting.count();
-        left += matches.drain(fitting..).count();
-        let lines = |matches: &[Match]| matches.iter().map(line).collect::<Vec<_>>().join("\n");
-        let text = lines(&matches);
-
-        let mut trailer = json!({ "nodeIds": [] });
-        if left > 0 || matches.iter().any(|found| found.cut) {
-            trailer["truncated"] = true.into();
-            trailer["hint"] = match left {
-                0 => "long lines are cut at …; ctx_tree_read has them whole".into(),
-                _ => format!("{left} more matches; narrow the pattern, path or file_glob").into(),
-            };
-        }
-        if matches.iter().any(|found| found.extracted) {
-            trailer["extracted"] = true.into();
-        }
-        if !reply.warnings.is_empty() {
-            trailer["warning"] = reply.warnings.join("; ").into();
-        }
-        if text.is_empty() && left == 0 && reply.warnings.is_empty() {
-            return Ok(text);
-        } else if located.is_none() || text.is_empty() {
-            return Ok(with_trailer(&text, &trailer));
-        }
-        let top = Node {
-            root: Some(self.root_key()),
-            truncated: left > 0,
-            ..Node::new("tool_output", uri, metadata)
-        };
-        let child = |matches: &[Match]| {
-            let (path, first, last) = (&matches[0].path, matches[0].line, matches[matches.len() - 1].line);
-            let version = sha256(self.workspace.read_file(&self.workspace.locate(path)?)?.0);
-            let node = self.file_node(path, version, json!({ "filePath": path }));
-            let node = Node { parent_id: Some(top.id.clone()), lines: LineRange::new(first, last), ..node };
-            Ok((node, redact(&lines(matches))))
-        };
-        let children: Result<Vec<_>> = matches.chunk_by(|a, b| a.path == b.path).map(child).collect();
-        let ids = children.and_then(|children| {
-            store::write(&self.workspace, |tables| self.keep_grep(&tables, &top, &children))
-        });
-        Ok(with_trailer(&text, &with_ids(trailer, ids)))
-    }
-
-    /// Returns the id of the whole output, which leads to those of its files.
-    fn keep_grep(&self, tables: &Tables, top: &Node, children: &[(Node, String)]) -> Outcome<Vec<String>> {
-        let content = children.iter().map(|(_, lines)| lines.as_str()).collect::<Vec<_>>().join("\n");
-        let previous = tables.previous(top)?;
-        if let Some(old) =
-            previous.as_ref().filter(|old| old.status == LIVE && old.content_hash == sha256(&content))
-            && tables
-                .children(old)?
-                .iter()
-                .map(|node| &node.version)
-                .eq(children.iter().map(|(node, _)| &node.version))
-        {
-            return Ok(vec![old.id.clone()]);
-        }
-        tables.insert(top, &content, self.config.max_bytes)?;
-        previous.iter().try_for_each(|old| tables.supersede(top, old))?;
-        children.iter().try_for_each(|(node, lines)| tables.insert(node, lines, self.config.max_bytes))?;
-        Ok(vec![top.id.clone()])
     }
 }
 

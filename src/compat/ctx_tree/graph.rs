@@ -50,13 +50,18 @@ impl CtxTree {
     }
 
     pub fn graph(&self) -> Result<Graph> {
-        let (mut nodes, edges) =
-            store::read(&self.workspace, |tables| Ok((tables.nodes(&self.root_key())?, tables.edges()?)))?;
+        let load =
+            || store::read(&self.workspace, |tables| Ok((tables.nodes(&self.root_key())?, tables.edges()?)));
+        let (mut nodes, mut edges) = load()?;
+        let documents = self.document_versions()?;
+        if self.restore(&nodes, &documents)? {
+            (nodes, edges) = load()?;
+        }
         let kept = nodes.iter().filter(|node| node.status != PRUNED);
         let paths = Vec::from_iter(kept.filter_map(|node| node.file.clone()).collect::<BTreeSet<_>>());
         let files: HashMap<_, _> =
             paths.iter().zip(parallel::map(&paths, |path| self.file_now(path))).collect();
-        let (documents, now) = (self.document_versions()?, since::now());
+        let now = since::now();
         let own_status = |node: &Node| {
             let is_old = node.status == STALE && now - node.updated_at >= self.config.stale_millis;
             let document = node

@@ -1,16 +1,19 @@
 //! Stands in for ctx-tree 0.1.0.
 //!
-//! Its tools keep what they return as nodes, under ids that outlive the server. `files` and `captures` make
-//! nodes, `store` keeps them, `graph` says which still hold, and `queries` and `compose` return them.
+//! Its tools keep what they return as nodes, under ids that outlive the server. `files`, `grep`, `captures` and
+//! `commands` make nodes, `store` keeps them, `graph` says which still hold, and `queries` and `compose` return them.
 
 mod captures;
 mod chunks;
+mod commands;
 mod compose;
 mod config;
 mod files;
 mod graph;
+mod grep;
 mod keywords;
 mod queries;
+mod restore;
 mod secrets;
 mod store;
 mod tools;

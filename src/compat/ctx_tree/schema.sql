@@ -1,5 +1,8 @@
+CREATE TABLE ctx_tree_schema (version INTEGER NOT NULL) STRICT;
+INSERT INTO ctx_tree_schema VALUES (1);
+
 -- Times are milliseconds since the epoch. The columns up to `metadata` are ctx-tree's own.
-CREATE TABLE IF NOT EXISTS ctx_tree_nodes (
+CREATE TABLE ctx_tree_nodes (
     id TEXT NOT NULL UNIQUE,
     parent_id TEXT,
     kind TEXT NOT NULL,
@@ -20,14 +23,15 @@ CREATE TABLE IF NOT EXISTS ctx_tree_nodes (
     last_line INTEGER NOT NULL,
     content TEXT NOT NULL
 ) STRICT;
-CREATE INDEX IF NOT EXISTS ctx_tree_by_uri ON ctx_tree_nodes (source_uri);
-CREATE INDEX IF NOT EXISTS ctx_tree_by_parent ON ctx_tree_nodes (parent_id);
-CREATE INDEX IF NOT EXISTS ctx_tree_by_document ON ctx_tree_nodes (document);
+CREATE INDEX ctx_tree_by_uri ON ctx_tree_nodes (source_uri);
+CREATE INDEX ctx_tree_by_file ON ctx_tree_nodes (file);
+CREATE INDEX ctx_tree_by_parent ON ctx_tree_nodes (parent_id);
+CREATE INDEX ctx_tree_by_document ON ctx_tree_nodes (document);
 
-CREATE TABLE IF NOT EXISTS ctx_tree_edges (
+CREATE TABLE ctx_tree_edges (
     src_id TEXT NOT NULL REFERENCES ctx_tree_nodes (id) ON DELETE CASCADE,
     dst_id TEXT NOT NULL REFERENCES ctx_tree_nodes (id) ON DELETE CASCADE,
     kind TEXT NOT NULL,
     PRIMARY KEY (src_id, dst_id, kind)
 ) STRICT, WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS ctx_tree_by_target ON ctx_tree_edges (dst_id);
+CREATE INDEX ctx_tree_by_target ON ctx_tree_edges (dst_id);

@@ -1,10 +1,10 @@
-//! Nodes and edges, in two tables of their own in the project's memory.
+//! Nodes and edges, in tables of their own in the project's memory.
 //!
 //! A node of a note, page or output goes when that document is forgotten. Callers redact before storing.
 
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use sectio_engine::memory::Outcome;
-use sectio_engine::{Result, Workspace, since};
+use sectio_engine::{Code, Error, Result, Workspace, since};
 use sectio_parse::LineRange;
 use serde_json::{Value, json};
 
@@ -13,8 +13,8 @@ use crate::digest::sha256;
 
 const COLUMNS: &str = "id, parent_id, kind, source_uri, content_hash, status, mtime, created_at, updated_at, \
     truncated, original_bytes, metadata, root, file, document, version, first_line, last_line";
-/// Ids are listed in replies, so they are as short as chance allows.
-const ID_SYMBOLS: usize = 10;
+/// Raising it takes a step in [`write`] from each earlier one, since released tables must go on opening.
+const VERSION: i64 = 1;
 
 pub const LIVE: &str = "live";
 pub const STALE: &str = "stale";
@@ -48,12 +48,18 @@ pub struct Edge {
     pub kind: String,
 }
 
+/// The time and 80 random bits, in Crockford's base 32.
+fn ulid(millis: i64) -> String {
+    const SYMBOLS: &[u8; 32] = b"0123456789ABCDEFGHJKMNPQRSTVWXYZ";
+    let bits = (u128::from(millis.cast_unsigned()) << 80) | fastrand::u128(..1 << 80);
+    (0..26).rev().map(|place| char::from(SYMBOLS[(bits >> (5 * place)) as usize & 31])).collect()
+}
+
 impl Node {
     pub fn new(kind: &str, source_uri: String, metadata: Value) -> Self {
         let now = since::now();
-        let symbol = || fastrand::digit(36).to_ascii_uppercase();
         Self {
-            id: std::iter::repeat_with(symbol).take(ID_SYMBOLS).collect(),
+            id: ulid(now),
             kind: kind.into(),
             source_uri,
             status: LIVE.into(),
@@ -106,19 +112,34 @@ impl Node {
 /// The tables, within one transaction.
 pub struct Tables<'a>(pub &'a Connection);
 
+/// Tables of a later release are refused rather than misread.
+fn are_made(connection: &Connection) -> Outcome<bool> {
+    if !connection.table_exists(None::<&str>, "ctx_tree_schema")? {
+        return Ok(false);
+    }
+    let version: i64 = connection.query_row("SELECT version FROM ctx_tree_schema", [], |row| row.get(0))?;
+    if version != VERSION {
+        let message =
+            format!("ctx-tree's nodes have schema {version}, and this sectio reads schema {VERSION}");
+        return Err(Error::new(Code::State, message, "upgrade sectio; they were not changed").into());
+    }
+    Ok(true)
+}
+
 pub fn write<T>(workspace: &Workspace, change: impl FnOnce(Tables) -> Outcome<T>) -> Result<T> {
     workspace.memory().write(|connection| {
-        connection.execute_batch(include_str!("schema.sql"))?;
+        if !are_made(connection)? {
+            connection.execute_batch(include_str!("schema.sql"))?;
+        }
         change(Tables(connection))
     })
 }
 
 /// The default, if no node was ever stored.
 pub fn read<T: Default>(workspace: &Workspace, query: impl FnOnce(Tables) -> Outcome<T>) -> Result<T> {
-    let found = workspace.memory().read(|connection| {
-        let exists = connection.table_exists(None::<&str>, "ctx_tree_nodes")?;
-        exists.then(|| query(Tables(connection))).transpose()
-    });
+    let found = workspace
+        .memory()
+        .read(|connection| are_made(connection)?.then(|| query(Tables(connection))).transpose());
     Ok(found?.flatten().unwrap_or_default())
 }
 
@@ -141,10 +162,12 @@ impl Tables<'_> {
         self.select("document = ? AND status = 'live'", [name])
     }
 
-    /// The last top-level node from the same source.
+    /// The last top-level node from the same source. A file is the same however its path was typed.
     pub fn previous(&self, node: &Node) -> Outcome<Option<Node>> {
-        let same = "source_uri = ? AND root IS ? AND parent_id IS NULL";
-        Ok(self.select(same, params![node.source_uri, node.root])?.pop())
+        let (column, source) =
+            node.file.as_ref().map_or(("source_uri", &node.source_uri), |file| ("file", file));
+        let same = format!("{column} = ? AND root IS ? AND parent_id IS NULL");
+        Ok(self.select(&same, params![source, node.root])?.pop())
     }
 
     pub fn edges(&self) -> Outcome<Vec<Edge>> {
@@ -187,6 +210,11 @@ impl Tables<'_> {
             last,
             kept,
         ])?;
+        self.label_document(node)
+    }
+
+    pub fn remove(&self, id: &str) -> Outcome<()> {
+        self.0.execute("DELETE FROM ctx_tree_nodes WHERE id = ?", [id])?;
         Ok(())
     }
 
@@ -194,7 +222,7 @@ impl Tables<'_> {
     pub fn renew(&self, node: &Node, version: &str) -> Outcome<()> {
         let sql = "UPDATE ctx_tree_nodes SET status = 'live', updated_at = ?, version = ? WHERE id = ?";
         self.0.prepare_cached(sql)?.execute(params![since::now(), version, node.id])?;
-        Ok(())
+        self.label_document(node)
     }
 
     pub fn supersede(&self, new: &Node, old: &Node) -> Outcome<()> {
