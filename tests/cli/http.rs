@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use crate::http_server::HttpServer;
-use crate::project::Project;
+use crate::project::{Project, Run};
 
 const HELLO: &str = r#"{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params":
     {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "t", "version": "0"}}}"#;
@@ -50,6 +50,34 @@ fn a_token_guards_the_tools_but_not_health() {
 fn an_open_address_needs_a_token() {
     let run = guide().run(&["serve", "--http", "0.0.0.0:0"]);
     assert!(run.status == 2 && run.stderr.contains("SECTIO_HTTP_TOKEN"), "{}", run.all());
+}
+
+#[test]
+fn run_needs_a_token_even_on_loopback() {
+    let project = guide();
+    for (flags, variable) in [
+        (&["--allow-run"][..], ("SECTIO_HTTP_TOKEN", " ")),
+        (&["--allow-run", "--tools", "run"], ("SECTIO_HTTP_TOKEN", "")),
+        (&[], ("SECTIO_ALLOW_RUN", "true")),
+    ] {
+        let run = Run::of(project.command(&["serve", "--http", "0"]).args(flags).envs([variable]), "");
+        assert!(
+            run.status == 2 && run.stderr.contains("`run` is on, so the server needs a bearer token"),
+            "{}",
+            run.all()
+        );
+    }
+
+    let server =
+        HttpServer::start(project.command(&["serve", "--allow-run"]).env("SECTIO_HTTP_TOKEN", "sesame"));
+    let call = json!({"name": "run", "arguments": {"command": "echo hi > ran"}});
+    assert_eq!(server.post("tools/call", call.clone(), &[]).status, 401);
+    assert!(!project.root().join("ran").exists());
+    assert_eq!(server.post("tools/call", call, &["Authorization: Bearer sesame"]).status, 200);
+    assert!(project.root().join("ran").exists());
+
+    let server = HttpServer::start(&mut project.command(&["serve", "--allow-run", "--read-only"]));
+    assert!(!server.request("tools/list", json!({})).to_string().contains(r#""name":"run""#));
 }
 
 #[test]

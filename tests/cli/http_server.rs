@@ -48,8 +48,8 @@ impl HttpServer {
         send(&self.address, target, headers, body)
     }
 
-    /// A result, under the revision that needs no session.
-    pub fn request(&self, method: &str, mut params: Value) -> Value {
+    /// Under the revision that needs no session.
+    pub fn post(&self, method: &str, mut params: Value, more_headers: &[&str]) -> Response {
         params["_meta"] = json!({
             "io.modelcontextprotocol/protocolVersion": "2026-07-28",
             "io.modelcontextprotocol/clientCapabilities": {},
@@ -58,9 +58,15 @@ impl HttpServer {
         let mut headers =
             vec!["MCP-Protocol-Version: 2026-07-28".to_owned(), format!("Mcp-Method: {method}")];
         headers.extend(params["name"].as_str().map(|name| format!("Mcp-Name: {name}")));
-        let headers: Vec<_> = headers.iter().map(String::as_str).collect();
+        let headers: Vec<_> =
+            headers.iter().map(String::as_str).chain(more_headers.iter().copied()).collect();
         let message = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
-        let Response { body, .. } = self.send("POST /mcp", &headers, &message.to_string());
+        self.send("POST /mcp", &headers, &message.to_string())
+    }
+
+    /// The result.
+    pub fn request(&self, method: &str, params: Value) -> Value {
+        let Response { body, .. } = self.post(method, params, &[]);
         serde_json::from_str::<Value>(&body).unwrap_or_else(|_| panic!("{body}"))["result"].take()
     }
 

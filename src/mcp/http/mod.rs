@@ -3,6 +3,8 @@
 mod guard;
 mod listener;
 mod sessions;
+#[cfg(test)]
+mod tests;
 
 use std::net::SocketAddr;
 use std::process::ExitCode;
@@ -30,9 +32,14 @@ use sessions::Sessions;
 
 const TOKEN_VARIABLE: &str = "SECTIO_HTTP_TOKEN";
 const MAX_BODY_BYTES: usize = 4 << 20;
-const MAX_REQUESTS_AT_ONCE: usize = 64;
-/// How long a request may wait for its turn, and then take to send its body.
-const MAX_WAIT: Duration = Duration::from_secs(30);
+const LIMITS: Limits = Limits { requests_at_once: 64, wait: Duration::from_secs(30) };
+
+#[derive(Clone, Copy)]
+struct Limits {
+    requests_at_once: usize,
+    /// How long a request may wait for its turn, and then take to send its body.
+    wait: Duration,
+}
 
 /// The flags that choose how a service is reached. Flatten them into any command that serves tools.
 #[derive(clap::Args, Clone, Default)]
@@ -69,7 +76,9 @@ impl Transport {
         let guard = Guard::new(address.ip(), &self.allow_host, token.as_deref().map(str::trim))?;
         let (listener, shutdown) = (Listener::bind(address)?, CancellationToken::new());
         let greeting = format!("listening on http://{}/mcp", listener.address());
-        listener.serve(routes(service, &guard, &shutdown), &shutdown, || crate::cli::output::report(greeting))
+        listener.serve(routes(service, &guard, LIMITS, &shutdown), &shutdown, || {
+            crate::cli::output::report(greeting)
+        })
     }
 }
 
@@ -78,9 +87,10 @@ struct Endpoint {
     protocol: StreamableHttpService<Server, LocalSessionManager>,
     sessions: Arc<Sessions>,
     turns: Arc<Semaphore>,
+    wait: Duration,
 }
 
-fn routes(service: Arc<dyn Service>, guard: &Guard, shutdown: &CancellationToken) -> Router {
+fn routes(service: Arc<dyn Service>, guard: &Guard, limits: Limits, shutdown: &CancellationToken) -> Router {
     let config = StreamableHttpServerConfig::default()
         .with_json_response(true)
         .with_cancellation_token(shutdown.clone())
@@ -92,7 +102,8 @@ fn routes(service: Arc<dyn Service>, guard: &Guard, shutdown: &CancellationToken
     let endpoint = Endpoint {
         protocol: StreamableHttpService::new(server, Arc::clone(&sessions.manager), config),
         sessions,
-        turns: Arc::new(Semaphore::new(MAX_REQUESTS_AT_ONCE)),
+        turns: Arc::new(Semaphore::new(limits.requests_at_once)),
+        wait: limits.wait,
     };
     let routes = guard
         .require_token(Router::new().route("/mcp", any(answer)).with_state(endpoint))
@@ -102,14 +113,14 @@ fn routes(service: Arc<dyn Service>, guard: &Guard, shutdown: &CancellationToken
 }
 
 async fn answer(State(endpoint): State<Endpoint>, request: Request) -> Response {
-    let Ok(Ok(turn)) = timeout(MAX_WAIT, endpoint.turns.acquire_owned()).await else {
+    let Ok(Ok(turn)) = timeout(endpoint.wait, endpoint.turns.acquire_owned()).await else {
         let text = "the server is busy; try again\n";
         return (StatusCode::SERVICE_UNAVAILABLE, [(header::RETRY_AFTER, "1")], text).into_response();
     };
     let (mut head, body) = request.into_parts();
     // The head travels with the call, so the turn lasts as long even when the reply is streamed.
     head.extensions.insert(Arc::new(turn));
-    match timeout(MAX_WAIT, to_bytes(body, MAX_BODY_BYTES)).await {
+    match timeout(endpoint.wait, to_bytes(body, MAX_BODY_BYTES)).await {
         Ok(Ok(bytes)) => {
             let (resumed, closes) = (Sessions::named_in(&head.headers), head.method == Method::DELETE);
             let mut response = endpoint.protocol.handle(Request::from_parts(head, Body::from(bytes))).await;
