@@ -301,6 +301,7 @@ def parser_limits(project: Project) -> str:
         "brackets.toml": (100, lambda depth: "a = " + "[" * depth + "]" * depth + "\n"),
         "size.py": (4 * MIB, lambda size: sized(function, size)),
         "size.c": (64 * MIB, lambda size: sized(comment, size)),
+        "tokens.c": (4 * MIB, lambda count: "int a[] = {\n" + "1\n" * (count - 8) + "};\n"),
     }
     for name, (limit, make) in limits.items():
         for size in [limit, limit + 1]:

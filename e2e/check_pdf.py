@@ -29,6 +29,9 @@ MANUALS = {
     "gnuplot-doc": ["gnuplot.pdf"],
     "maint-guide-ru": ["maint-guide.ru.pdf"],
 }
+MAX_PAGES = 50_000
+CATALOG = b"<< /Type /Catalog /Pages 2 0 R >>"
+FONT = b"/Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >>"
 TEXT = b"BT /F 12 Tf 72 600 Td (Tide tables) Tj ET"
 BINARY = str(Path(sys.argv[1]).resolve())
 
@@ -97,22 +100,39 @@ def stream(keys: bytes, data: bytes) -> bytes:
 
 def nested_forms(innermost: bytes, depth: int) -> bytes:
     """A page that draws `innermost` 10 ** depth times."""
-    font = b"/Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >>"
     form = b"/Subtype /Form /BBox [0 0 612 792] /Resources << %b /XObject << /X %d 0 R >> >>"
     objects = [
-        b"<< /Type /Catalog /Pages 2 0 R >>",
+        CATALOG,
         b"<< /Type /Pages /Kids [3 0 R] /Count 1 /MediaBox [0 0 612 792] >>",
         b"<< /Type /Page /Parent 2 0 R /Contents 4 0 R /Resources << /XObject << /X 5 0 R >> >> >>",
         stream(b"", b"/X Do"),
-        *(stream(form % (font, 6 + level), b"/X Do " * 10) for level in range(depth)),
-        stream(form % (font, 5), innermost),
+        *(stream(form % (FONT, 6 + level), b"/X Do " * 10) for level in range(depth)),
+        stream(form % (FONT, 5), innermost),
     ]
-    file, size = b"%PDF-1.7\n", len(objects) + 1
-    table = b"xref\n0 %d\n0000000000 65535 f \n" % size
+    return file_of(objects)
+
+
+def pages_of_text(count: int) -> bytes:
+    kids = b" ".join(b"%d 0 R" % (4 + number) for number in range(count))
+    shared = b"/MediaBox [0 0 612 792] /Resources << %b >>" % FONT
+    return file_of(
+        [
+            CATALOG,
+            b"<< /Type /Pages /Kids [%b] /Count %d %b >>" % (kids, count, shared),
+            stream(b"", b"BT /F 12 Tf 72 400 Td (Tide tables) Tj ET"),
+            *[b"<< /Type /Page /Parent 2 0 R /Contents 3 0 R >>"] * count,
+        ]
+    )
+
+
+def file_of(objects: list[bytes]) -> bytes:
+    file, size = bytearray(b"%PDF-1.7\n"), len(objects) + 1
+    table = bytearray(b"xref\n0 %d\n0000000000 65535 f \n" % size)
     for number, body in enumerate(objects, 1):
         table += b"%010d 00000 n \n" % len(file)
         file += b"%d 0 obj\n%b\nendobj\n" % (number, body)
-    return file + table + b"trailer\n<< /Size %d /Root 1 0 R >>\nstartxref\n%d\n%%%%EOF\n" % (size, len(file))
+    trailer = b"trailer\n<< /Size %d /Root 1 0 R >>\nstartxref\n%d\n%%%%EOF\n" % (size, len(file))
+    return bytes(file + table + trailer)
 
 
 def said(root: Path, name: str) -> str:
@@ -158,6 +178,9 @@ def check_limits(root: Path) -> dict[str, bool]:
     start = children_seconds()
     again = said(root, "endless.pdf")
     results["the failure is remembered"] = "more than 30 s" in again and children_seconds() - start < 5
+    for count, expected in [(MAX_PAGES, "Tide tables"), (MAX_PAGES + 1, f"more than {MAX_PAGES} pages")]:
+        (root / "long.pdf").write_bytes(pages_of_text(count))
+        results[f"{count} pages: {expected}"] = expected in said(root, f"long.pdf#page={count}")
     return results
 
 
