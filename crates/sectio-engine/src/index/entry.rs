@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use sectio_parse::{Format, SectionKind};
 use tantivy::TantivyDocument;
-use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
+use xxhash_rust::xxh3::xxh3_128;
 
 use super::changes::Changed;
 use super::passages::{self, Cut, Passage};
@@ -12,13 +12,12 @@ use super::schema::{Field, PASSAGE, SLOT};
 use super::{Record, Role, links};
 
 use crate::files::{MAX_FILE_BYTES, Skip, content_rule, read_bytes};
-use crate::reply::excerpt;
+
 use crate::words::{Analyzer, Language, joined, split};
-use crate::{Kind, Source, Workspace, paths, tokens};
+use crate::{Kind, Source, Workspace, paths};
 
 /// A larger file is data rather than something to search. It can still be read and grepped.
 pub const MAX_INDEXED_BYTES: u64 = 32 << 20;
-const TITLE_BYTES: usize = 120;
 
 /// One thread's state.
 #[derive(Default)]
@@ -89,7 +88,7 @@ impl Reader {
         let mut entries: Vec<TantivyDocument> = Vec::new();
         for cut in passages::cut(document, source.kind) {
             let text = document.shown_text(&cut.span);
-            let mut passage = passage(source, &cut, text);
+            let mut passage = Passage::of(source, &cut);
             passage.text = record.keeps_text.then(|| text.to_owned());
             self.terms.clear();
             let targets = if source.kind == Kind::Code { Vec::new() } else { links::targets(text) };
@@ -161,28 +160,4 @@ fn defined_name(section: &sectio_parse::Section) -> Option<&str> {
         _ => section.title.split('(').next().filter(|called| !called.trim().contains(' '))?,
     };
     split::words(name).last().map(|(_, word, _)| word)
-}
-
-fn passage(source: &Source, cut: &Cut, text: &str) -> Passage {
-    let document = &source.document;
-    let section = &document.sections[cut.section];
-    let titles = source.trail(cut.section);
-    let lines = document.line_range(&cut.span);
-    let title = titles.last().copied().unwrap_or(&section.title);
-    let is_anchored = cut.named && section.anchor.is_some();
-    Passage {
-        suffix: if cut.named { source.section_suffix(cut.section) } else { source.span_suffix(&cut.span) },
-        title: excerpt(title, 0, TITLE_BYTES),
-        trail: titles.iter().map(|title| excerpt(title, 0, TITLE_BYTES)).collect::<Vec<_>>().join(" > "),
-        self_evident: is_anchored && section.kind != SectionKind::Heading,
-        in_test_module: source.kind == Kind::Code
-            && titles.first().is_some_and(|top| ["test", "tests"].contains(top)),
-        span: cut.span.clone(),
-        lines: (lines.first(), lines.last()),
-        pages: document.pages_of(&cut.span),
-        tokens: tokens::estimate(text),
-        bytes: cut.span.start + document.encoding.bom..cut.span.end + document.encoding.bom,
-        hash: xxh3_64(text.as_bytes()),
-        text: None,
-    }
 }

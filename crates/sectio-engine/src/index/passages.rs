@@ -2,14 +2,17 @@
 
 use sectio_parse::{Document, Lines, SectionKind, Span, pack};
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
-use crate::Kind;
+use crate::reply::excerpt;
+use crate::{Kind, Source, tokens};
 
 /// Most functions stay whole, and prose comes a few paragraphs at a time.
 const CODE_BYTES: usize = 4000;
 const PROSE_BYTES: usize = 2000;
 /// A line is split only when it is longer than any paragraph.
 const LONGEST_LINE: usize = 8000;
+const TITLE_BYTES: usize = 120;
 
 /// What a hit needs besides its text, so that answering parses nothing.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -31,6 +34,44 @@ pub struct Passage {
     pub hash: u64,
     /// Only where [`super::Record::keeps_text`].
     pub text: Option<String>,
+}
+
+impl Passage {
+    pub(super) fn of(source: &Source, cut: &Cut) -> Self {
+        let document = &source.document;
+        let text = document.shown_text(&cut.span);
+        let section = &document.sections[cut.section];
+        let titles = source.trail(cut.section);
+        let lines = document.line_range(&cut.span);
+        let title = titles.last().copied().unwrap_or(&section.title);
+        let is_anchored = cut.named && section.anchor.is_some();
+        Self {
+            suffix: if cut.named {
+                source.section_suffix(cut.section)
+            } else {
+                source.span_suffix(&cut.span)
+            },
+            title: excerpt(title, 0, TITLE_BYTES),
+            trail: titles.iter().map(|title| excerpt(title, 0, TITLE_BYTES)).collect::<Vec<_>>().join(" > "),
+            self_evident: is_anchored && section.kind != SectionKind::Heading,
+            in_test_module: source.kind == Kind::Code
+                && titles.first().is_some_and(|top| ["test", "tests"].contains(top)),
+            span: cut.span.clone(),
+            lines: (lines.first(), lines.last()),
+            pages: document.pages_of(&cut.span),
+            tokens: tokens::estimate(text),
+            bytes: cut.span.start + document.encoding.bom..cut.span.end + document.encoding.bom,
+            hash: xxh3_64(text.as_bytes()),
+            text: None,
+        }
+    }
+
+    /// The passage with the same text and titles in a later version of its document.
+    pub fn found_again(&self, source: &Source) -> Option<Self> {
+        let has_text = |cut: &Cut| xxh3_64(source.document.shown_text(&cut.span).as_bytes()) == self.hash;
+        let same = cut(&source.document, source.kind).into_iter().filter(has_text);
+        same.map(|cut| Self::of(source, &cut)).find(|now| now.trail == self.trail)
+    }
 }
 
 pub struct Cut {

@@ -18,8 +18,11 @@ use crate::{Call, Code, Error, Result, Workspace, parallel, state};
 
 /// A server on more files than this trusts a watcher rather than scan before each query.
 const WATCHED_FILES: usize = if cfg!(test) { 20 } else { 5000 };
-/// How long a server waits for an update before it answers from what is done.
+/// How long a server waits for a build before it answers from what is done.
 const WAIT: Duration = Duration::from_secs(3);
+/// An update of a few files is slow only on a stalled disk or a hard PDF, and is worth a longer wait.
+const FEW_FILES: usize = 100;
+const WAIT_FOR_FEW: Duration = Duration::from_secs(10);
 const TICK: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
@@ -39,6 +42,10 @@ pub struct Index {
 struct Turn {
     taken: bool,
     session: Session,
+    /// How many refreshes have begun.
+    begun: u64,
+    /// The last one that succeeded, with its number.
+    finished: Option<(u64, Fresh)>,
 }
 
 #[derive(Default)]
@@ -55,6 +62,7 @@ struct Session {
     faults: Vec<(String, Skip)>,
 }
 
+#[derive(Clone)]
 pub struct Fresh {
     pub snapshot: Arc<Snapshot>,
     /// Documents that an update still running has yet to take in.
@@ -72,6 +80,7 @@ struct Refresh {
     workspace: Arc<Workspace>,
     session: Session,
     call: Call,
+    outcome: Option<Fresh>,
 }
 
 impl Drop for Refresh {
@@ -79,7 +88,9 @@ impl Drop for Refresh {
         let index = &self.workspace.index;
         let session =
             if std::thread::panicking() { Session::default() } else { std::mem::take(&mut self.session) };
-        *lock(&index.session) = Turn { taken: false, session };
+        let mut turn = lock(&index.session);
+        (turn.taken, turn.session) = (false, session);
+        turn.finished = self.outcome.take().map(|fresh| (turn.begun, fresh));
         index.returned.notify_all();
     }
 }
@@ -91,21 +102,27 @@ impl Workspace {
         let (index, started) = (&self.index, Instant::now());
         let is_late = || {
             call.report("indexing", index.done.load(Relaxed), index.total.load(Relaxed));
-            call.patience.is_some_and(|patience| started.elapsed() > patience.min(WAIT))
+            call.patience.is_some_and(|patience| started.elapsed() > patience.min(index.longest_wait()))
         };
         let mut turn = lock(&index.session);
+        let begun_before = turn.begun;
         while turn.taken {
             turn = index.returned.wait_timeout(turn, TICK).unwrap_or_else(PoisonError::into_inner).0;
             call.check_cancelled()?;
+            // One that began after this call has seen all that its own would. So no call waits for more than two.
+            if let Some((_, fresh)) = turn.finished.as_ref().filter(|(number, _)| *number > begun_before) {
+                return Ok(fresh.clone());
+            }
             if turn.taken && is_late() {
                 return Ok(index.partial());
             }
         }
-        turn.taken = true;
+        (turn.taken, turn.begun) = (true, turn.begun + 1);
         let mut refresh = Refresh {
             workspace: Arc::clone(self),
             session: std::mem::take(&mut turn.session),
             call: call.clone(),
+            outcome: None,
         };
         drop(turn);
 
@@ -179,6 +196,12 @@ impl Index {
     /// Has the next refresh start from nothing.
     pub fn distrust(&self) {
         self.rebuild.store(true, Relaxed);
+    }
+
+    fn longest_wait(&self) -> Duration {
+        let latest = lock(&self.latest);
+        let is_built = !latest.commit.is_empty() && latest.manifest.pending == 0;
+        if is_built && self.total.load(Relaxed) <= FEW_FILES { WAIT_FOR_FEW } else { WAIT }
     }
 
     fn partial(&self) -> Fresh {
@@ -290,14 +313,15 @@ impl Refresh {
         self.workspace.index.rescan.store(false, Relaxed);
         let Session { faults, fallback, watcher, .. } = &self.session;
         let in_memory = fallback.as_ref().map(|(_, reason)| reason.clone());
-        Fresh {
+        let fresh = Fresh {
             snapshot: self.snapshot(),
             pending: 0,
             faults: faults.clone(),
             warnings,
             in_memory,
             watched: watcher.is_some(),
-        }
+        };
+        self.outcome.insert(fresh).clone()
     }
 
     /// Damage is met by starting over, and a cache that still fails by keeping the index in memory.

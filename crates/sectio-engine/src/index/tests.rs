@@ -243,3 +243,21 @@ fn bad_files_are_skipped_with_a_reason_and_the_rest_is_indexed() {
     );
     assert_eq!(find(&scratch.workspace, "moon"), ["docs/draft.md"]);
 }
+
+#[test]
+fn calls_that_share_a_refresh_each_find_what_they_saved() {
+    let scratch = Scratch::new(&[]);
+    std::thread::scope(|threads| {
+        for writer in 0..8 {
+            let scratch = &scratch;
+            threads.spawn(move || {
+                for round in 0..5 {
+                    let (path, word) = (format!("{writer}.md"), format!("w{writer}x{round}"));
+                    scratch.write(&path, &word);
+                    let found = search(&scratch.workspace, &word, &server());
+                    assert!(found.starts_with(&path) && found.contains(&word), "{word}: {found}");
+                }
+            });
+        }
+    });
+}

@@ -6,6 +6,7 @@
 
 mod candidates;
 mod filter;
+mod live;
 mod query;
 mod reading;
 mod signals;
@@ -14,19 +15,17 @@ mod spelling;
 mod tests;
 mod weights;
 
-use std::io::{Read, Seek, SeekFrom};
 use std::sync::Arc;
 
 use foldhash::HashMap;
 use sectio_parse::Span;
-use xxhash_rust::xxh3::xxh3_64;
 
 pub use candidates::Within;
 pub use filter::Filter;
 pub use signals::Signals;
 pub use weights::{WEIGHTS, Weights};
 
-use crate::files::{Stamp, fault_warnings};
+use crate::files::fault_warnings;
 use crate::index::{Address, Fresh, Passage, Record, Role};
 use crate::{Call, Error, Kind, Result, Workspace};
 use candidates::{ENOUGH_PASSAGES, Scores};
@@ -38,7 +37,7 @@ const BLOCK: usize = 32;
 const LARGE_INDEX_PASSAGES: usize = 250_000;
 /// Passages are put in order this many at a time.
 const SORTED: usize = 2048;
-/// Files that keep changing under a search are left out of it after this many tries.
+/// A file that changes under a search is indexed again. The last try follows its passages instead.
 const TRIES: usize = 3;
 /// A shorter text is the same as another only under the same headings.
 const COPY_BYTES: usize = 200;
@@ -77,6 +76,13 @@ pub struct Ranking {
     changed: Vec<String>,
 }
 
+/// What becomes of a passage whose file has changed since the refresh.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum OnChange {
+    Report,
+    Follow,
+}
+
 impl Ranked {
     pub fn reference(&self) -> String {
         crate::source::join_ref(&self.record.path, &self.passage.suffix)
@@ -91,12 +97,18 @@ pub fn search(workspace: &Arc<Workspace>, request: &Request, call: &Call) -> Res
     loop {
         tries += 1;
         let fresh = workspace.refresh(call)?;
-        let attempt =
-            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| rank(workspace, &fresh, request)));
+        let is_last = tries == TRIES || fresh.pending > 0;
+        let on_change = if is_last { OnChange::Follow } else { OnChange::Report };
+        let attempt = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+            rank(workspace, &fresh, request, on_change)
+        }));
         match attempt {
-            Ok(Ok(mut ranking)) if ranking.changed.is_empty() || tries == TRIES || fresh.pending > 0 => {
+            Ok(Ok(mut ranking)) if ranking.changed.is_empty() || is_last => {
                 ranking.warnings.extend(
-                    ranking.changed.first().map(|path| format!("{path} is being rewritten and was left out")),
+                    ranking
+                        .changed
+                        .first()
+                        .map(|path| format!("{path} is being rewritten, and its changed text was left out")),
                 );
                 return Ok(ranking);
             }
@@ -118,7 +130,12 @@ pub fn relevance(workspace: &Arc<Workspace>, query: &str, texts: &[&str], call: 
     Ok(texts.iter().map(|text| reader.read(text, crate::words::Language::of(text)).coverage()).collect())
 }
 
-fn rank(workspace: &Workspace, fresh: &Fresh, request: &Request) -> tantivy::Result<Ranking> {
+fn rank(
+    workspace: &Workspace,
+    fresh: &Fresh,
+    request: &Request,
+    on_change: OnChange,
+) -> tantivy::Result<Ranking> {
     let (snapshot, weights) = (&*fresh.snapshot, request.weights);
     let records = snapshot.records();
     if snapshot.addresses() > LARGE_INDEX_PASSAGES {
@@ -162,6 +179,7 @@ fn rank(workspace: &Workspace, fresh: &Fresh, request: &Request) -> tantivy::Res
         workspace,
         fresh,
         request,
+        on_change,
         needle,
         reader: Reader::new(&query, &scores.shares),
         scores: &scores,
@@ -246,6 +264,7 @@ struct Ranker<'a> {
     workspace: &'a Workspace,
     fresh: &'a Fresh,
     request: &'a Request<'a>,
+    on_change: OnChange,
     needle: Option<&'a str>,
     scores: &'a Scores<'a>,
     reader: Reader<'a>,
@@ -296,10 +315,14 @@ impl<'a> Ranker<'a> {
     }
 
     fn read(&mut self, candidate: Candidate) -> tantivy::Result<Option<(Ranked, reading::Reading<'a>)>> {
-        let record = &self.fresh.snapshot.records()[candidate.file as usize];
+        let mut record = self.fresh.snapshot.records()[candidate.file as usize].clone();
         let mut passage = self.fresh.snapshot.passage(candidate.address)?;
-        let Some(text) = live_text(self.workspace, self.fresh, record, &mut passage) else {
-            self.ranking.changed.push(record.path.clone());
+        let mut text = live::text(self.workspace, self.fresh, &record, &mut passage);
+        if text.is_none() && self.on_change == OnChange::Follow {
+            text = live::follow(self.workspace, &mut record, &mut passage);
+        }
+        let Some(text) = text else {
+            self.ranking.changed.push(record.path);
             return Ok(None);
         };
         let searched = if self.request.within == Within::Titles { &passage.title } else { &text };
@@ -313,35 +336,8 @@ impl<'a> Ranker<'a> {
 
         let reading = self.reader.read(&text, record.language);
         Ok(Some((
-            Ranked {
-                record: record.clone(),
-                passage,
-                text,
-                signals,
-                best_line: 0..0,
-                focus: 0,
-                copies: Vec::new(),
-            },
+            Ranked { record, passage, text, signals, best_line: 0..0, focus: 0, copies: Vec::new() },
             reading,
         )))
     }
-}
-
-/// The passage's text, unless its file is no longer the one that was indexed.
-fn live_text(workspace: &Workspace, fresh: &Fresh, record: &Record, passage: &mut Passage) -> Option<String> {
-    if record.kind.is_stored() {
-        // A partial answer comes from an old commit, and a note may have changed or gone since.
-        let is_current = fresh.pending == 0
-            || workspace.load_stored(&record.path).ok()?.is_some_and(|now| now.content == record.content);
-        return passage.text.take().filter(|_| is_current);
-    }
-    let mut file = crate::files::open(&workspace.root().join(&record.path)).ok()?;
-    file.metadata().ok().filter(|metadata| Stamp::of(metadata) == record.stamp)?;
-    passage.text.take().or_else(|| {
-        let mut bytes = vec![0; passage.bytes.len()];
-        file.seek(SeekFrom::Start(passage.bytes.start as u64))
-            .and_then(|_| file.read_exact(&mut bytes))
-            .ok()?;
-        String::from_utf8(bytes).ok().filter(|text| xxh3_64(text.as_bytes()) == passage.hash)
-    })
 }

@@ -179,6 +179,22 @@ fn a_partial_answer_leaves_out_a_note_that_has_gone() {
     let mut old = scratch.workspace.refresh(&crate::Call::default()).unwrap();
     old.pending = 1;
     scratch.run(Forget { refs: vec![gone] }, 0).unwrap();
+    let hits = keel_in(&scratch, &old).hits;
+    assert_eq!(hits.iter().map(|hit| &hit.record.path).collect::<Vec<_>>(), [&kept]);
+}
+
+#[test]
+fn a_passage_is_followed_through_a_file_that_changes_under_the_search() {
+    let scratch = Scratch::new(&[("a.md", "# Hull\n\nThe keel is lead.\n\n# Log\n\nThe keel is cracked.\n")]);
+    let old = scratch.workspace.refresh(&crate::Call::default()).unwrap();
+    scratch.write("a.md", "# Mast\n\nTall.\n\n# Hull\n\nThe keel is lead.\n\n# Log\n\nMended.\n");
+    let ranking = keel_in(&scratch, &old);
+    let hits: Vec<_> = ranking.hits.iter().map(|hit| (hit.reference(), hit.passage.lines)).collect();
+    assert_eq!(hits, [("a.md#hull".to_owned(), (5, 8))]);
+    assert_eq!(ranking.changed, ["a.md"]);
+}
+
+fn keel_in(scratch: &Scratch, index: &crate::index::Fresh) -> super::Ranking {
     let request = super::Request {
         query: "keel",
         filter: super::Filter::default(),
@@ -187,6 +203,5 @@ fn a_partial_answer_leaves_out_a_note_that_has_gone() {
         count: 5,
         weights: &super::WEIGHTS,
     };
-    let hits = super::rank(&scratch.workspace, &old, &request).unwrap().hits;
-    assert_eq!(hits.iter().map(|hit| &hit.record.path).collect::<Vec<_>>(), [&kept]);
+    super::rank(&scratch.workspace, index, &request, super::OnChange::Follow).unwrap()
 }
