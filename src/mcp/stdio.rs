@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Server, Service};
 
 /// How long calls may still take to answer once the input has ended, and then to stop.
-const TIME_TO_ANSWER: Duration = Duration::from_millis(1200);
+const TIME_TO_ANSWER: Duration = Duration::from_millis(1000);
 const TIME_TO_STOP: Duration = Duration::from_millis(400);
 
 pub fn serve(service: Arc<dyn Service>) -> Result<ExitCode> {
