@@ -4,6 +4,7 @@ use sectio_parse::{Document, Lines, SectionKind, Span, pack};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::Role;
 use crate::reply::excerpt;
 use crate::{Kind, Source, tokens};
 
@@ -24,7 +25,7 @@ pub struct Passage {
     pub trail: String,
     /// Its ref spells out the trail.
     pub self_evident: bool,
-    pub in_test_module: bool,
+    pub role: Role,
     pub span: Span,
     pub lines: (usize, usize),
     pub pages: Option<(usize, usize)>,
@@ -54,8 +55,7 @@ impl Passage {
             title: excerpt(title, 0, TITLE_BYTES),
             trail: titles.iter().map(|title| excerpt(title, 0, TITLE_BYTES)).collect::<Vec<_>>().join(" > "),
             self_evident: is_anchored && section.kind != SectionKind::Heading,
-            in_test_module: source.kind == Kind::Code
-                && titles.first().is_some_and(|top| ["test", "tests"].contains(top)),
+            role: Role::of_section(source, cut.section),
             span: cut.span.clone(),
             lines: (lines.first(), lines.last()),
             pages: document.pages_of(&cut.span),

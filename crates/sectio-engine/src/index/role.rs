@@ -1,9 +1,10 @@
-//! Tells the files that seldom hold an answer from those that do.
+//! Tells the files and passages that seldom hold an answer from those that do.
 
+use sectio_parse::SectionKind;
 use serde::{Deserialize, Serialize};
 
 use crate::words::{fold, split};
-use crate::{Kind, paths};
+use crate::{Kind, Source, paths};
 
 const MARKER_BYTES: usize = 400;
 
@@ -17,6 +18,8 @@ pub enum Role {
     Changelog,
     /// Vendored, or kept for old callers.
     Aside,
+    /// It gives the signature of what is implemented elsewhere.
+    Declaration,
 }
 
 type Words = &'static [&'static str];
@@ -34,8 +37,10 @@ const ROLES: &[(Role, Words, Words, Words)] = &[
         &["changelog", "changes", "changed", "release", "released", "version", "history", "news"]),
     (Role::Aside, &["vendor", "third_party", "thirdparty", "legacy", "deprecated", "compat"], &[],
         &["vendor", "vendored", "legacy", "deprecated", "compat", "compatibility"]),
+    (Role::Declaration, &[], &[], &["declaration", "declared", "prototype", "signature", "typings", "interface"]),
 ];
 
+const STUB_ENDINGS: Words = &[".d.ts", ".d.mts", ".d.cts", ".pyi"];
 const CHANGELOGS: &[&str] = &["changelog", "changes", "history", "news", "releases", "releasenotes"];
 
 impl Role {
@@ -59,7 +64,24 @@ impl Role {
             folders.split('/').any(|folder| in_folders.iter().any(|known| known.eq_ignore_ascii_case(folder)))
                 || ends.clone().any(|word| in_names.contains(&word.as_str()))
         });
-        found.map_or(Self::Main, |row| row.0)
+        let is_stub = STUB_ENDINGS.iter().any(|ending| path.ends_with(ending));
+        found.map_or(if is_stub { Self::Declaration } else { Self::Main }, |row| row.0)
+    }
+
+    /// What a section of code is by itself, whatever its file is.
+    pub fn of_section(source: &Source, index: usize) -> Self {
+        let (document, section) = (&source.document, &source.document.sections[index]);
+        let top = document.lineage(index).last().map(|top| document.sections[top].title.as_str());
+        let is_bodiless = || {
+            let code = document.text[section.head.start..section.span.end].trim_end();
+            section.body.is_none() && code.ends_with(';') && !code.contains(['{', '='])
+        };
+        match section.kind {
+            _ if source.kind != Kind::Code => Self::Main,
+            _ if matches!(top, Some("test" | "tests")) => Self::Test,
+            SectionKind::Definition("function" | "method") if is_bodiless() => Self::Declaration,
+            _ => Self::Main,
+        }
     }
 
     pub fn asked_for_by(folded: &str) -> Option<Self> {

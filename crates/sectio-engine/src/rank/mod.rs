@@ -26,7 +26,7 @@ pub use signals::Signals;
 pub use weights::{WEIGHTS, Weights};
 
 use crate::files::fault_warnings;
-use crate::index::{Address, Fresh, Passage, Record, Role};
+use crate::index::{Address, Fresh, Passage, Record};
 use crate::{Call, Error, Kind, Result, Workspace};
 use candidates::{ENOUGH_PASSAGES, Scores};
 use query::Query;
@@ -330,9 +330,7 @@ impl<'a> Ranker<'a> {
             return Ok(None);
         }
         let mut signals = self.scores.signals(candidate.address);
-        if passage.in_test_module {
-            signals.role = signals.role.min(self.scores.role_factor(Role::Test));
-        }
+        signals.role = signals.role.min(self.scores.role_factor(passage.role));
 
         let reading = self.reader.read(&text, record.language);
         Ok(Some((

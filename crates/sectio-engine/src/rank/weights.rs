@@ -30,7 +30,7 @@ pub struct Weights {
     /// and a guess at a word that no document has.
     pub compound: f32,
     pub guess: f32,
-    /// The share of its score that a test, example, changelog, generated or vendored file loses.
+    /// The share of its score that a test, example, changelog, bare declaration, generated or vendored file loses.
     pub minor: f32,
     pub code: ByKind,
     pub prose: ByKind,
