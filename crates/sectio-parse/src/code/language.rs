@@ -41,6 +41,7 @@ pub(crate) struct Language {
     pub(super) scanner: Option<Scanner>,
     /// Counts them where the grammar's errors are too many and too erratic to compare.
     pub(super) unpaired_brackets: Option<fn(&str) -> usize>,
+    pub(super) indentation_errors: Option<fn(&str) -> usize>,
     pub(super) scripts: Option<Scripts>,
 }
 
@@ -66,6 +67,7 @@ impl Language {
             calls: &[],
             scanner: None,
             unpaired_brackets: None,
+            indentation_errors: None,
             scripts: None,
         }
     }

@@ -6,7 +6,7 @@ use super::language::Keep::{MultiLine, Notable};
 use super::language::Members::{Locals, Unparsed};
 use super::language::{Language, Rule, leaf, scope};
 use super::path::Path;
-use super::{c, component, sql};
+use super::{c, component, offside, sql};
 
 pub(super) static LANGUAGES: &[&Language] = &[
     &PYTHON,
@@ -66,6 +66,7 @@ static PYTHON: Language = Language {
         ("import_from_statement", "module_name"),
     ],
     calls: &[("call", "function")],
+    indentation_errors: Some(offside::errors),
     ..Language::new("python", tree_sitter_python::LANGUAGE)
 };
 

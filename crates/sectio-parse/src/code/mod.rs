@@ -13,6 +13,7 @@ mod extent;
 mod language;
 mod languages;
 mod name;
+pub mod offside;
 mod outline;
 mod path;
 mod recover;
@@ -64,13 +65,16 @@ fn syntax_warning(text: &str, offset: usize) -> String {
     format!("syntax error at line {}, or syntax the parser does not know", Lines::new(text).at(offset))
 }
 
-/// How many places the grammar rejects, plus the brackets without a partner. It is 0 without a
-/// grammar, and past the parser's limits.
+/// How many places the grammar rejects, plus the brackets without a partner and the misindented
+/// statements. It is 0 without a grammar, and past the parser's limits.
 ///
 /// Valid code can have some, so compare two counts rather than testing one.
 pub fn syntax_errors(document: &Document) -> usize {
     let mut count = 0;
-    each_unit(document, |unit| count += unit.errors().count() + unit.surplus_brackets());
+    each_unit(document, |unit| {
+        let misindented = unit.language.indentation_errors.map_or(0, |errors| errors(unit.text));
+        count += unit.errors().count() + unit.surplus_brackets() + misindented;
+    });
     match document.format.language().and_then(|language| language.unpaired_brackets) {
         Some(unpaired) => count.min(1) + unpaired(&lines::with_line_feeds(&document.text)),
         None => count,

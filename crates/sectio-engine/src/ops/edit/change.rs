@@ -59,7 +59,12 @@ impl Edit {
         let span = target.span.start.min(new.start)..shift(target.span.end.max(splice.span.end));
         let is_gone =
             self.mode == Mode::Delete || (self.mode == Mode::ReplaceAll && splice.text.trim().is_empty());
-        warnings.extend(Versions { before, after: &after, old: splice.span, new }.warnings());
+        let versions = Versions { before, after: &after, old: splice.span, new };
+        warnings.extend(versions.warnings());
+        let is_in_body = !matches!(self.mode, Mode::ReplaceAll | Mode::Delete | Mode::ReplaceText);
+        warnings.extend(
+            target.section.filter(|_| is_in_body).and_then(|index| versions.landing(index, self.mode)),
+        );
         let target = if is_gone { parent(target, after) } else { successor(target, after, span) };
         Ok(Change { bytes: encoded.bytes, target, warnings })
     }

@@ -4,8 +4,14 @@ use sectio_parse::{Document, Section, SectionKind, Span, parse_text};
 
 use super::splice::{filled, line_start, past_line_end, starts_line, with_line_feeds};
 
-/// What is left of `new` without the section's heading or signature, and its closing delimiter.
-pub fn strip<'a>(text: &str, document: &Document, section: &Section, body: &Span, new: &'a str) -> &'a str {
+/// What is left of `new` without the section's heading or signature, and its closing delimiter, if it has them.
+pub fn strip<'a>(
+    text: &str,
+    document: &Document,
+    section: &Section,
+    body: &Span,
+    new: &'a str,
+) -> Option<&'a str> {
     let given = &new[filled(new, &(0..new.len())).start..];
     let head_start = line_start(text, section.head.start).max(section.span.start).min(body.start);
     let old_body = with_line_feeds(&text[filled(text, body)]);
@@ -17,11 +23,14 @@ pub fn strip<'a>(text: &str, document: &Document, section: &Section, body: &Span
             continue;
         }
         let tail = with_line_feeds(text[body.end..section.span.end].trim());
-        return rest.trim_end().strip_suffix(&tail).filter(|_| !tail.is_empty()).map_or(rest, |inside| {
-            if starts_line(text, body.end) { inside.trim_end_matches([' ', '\t']) } else { inside }
-        });
+        return Some(rest.trim_end().strip_suffix(&tail).filter(|_| !tail.is_empty()).map_or(
+            rest,
+            |inside| {
+                if starts_line(text, body.end) { inside.trim_end_matches([' ', '\t']) } else { inside }
+            },
+        ));
     }
-    respelled(document, section, given).unwrap_or(new)
+    respelled(document, section, given)
 }
 
 /// Whether `new` opens like the section's signature, up to its name, where the old body does not.
@@ -58,19 +67,30 @@ impl Head {
             return new.strip_prefix(head);
         }
         let rest = new.strip_prefix(head.trim_end())?.trim_start_matches([' ', '\t']);
-        rest.strip_prefix('\n').or(rest.is_empty().then_some(rest))
+        // Blank lines below the old signature stay too.
+        let line_ends = &head[head.trim_end_matches('\n').len()..];
+        rest.strip_prefix(line_ends).or(rest.strip_prefix('\n')).or(rest.is_empty().then_some(rest))
     }
 }
 
 /// The same Markdown title under other marks. At a lower rank it is a subsection, and stays.
 fn respelled<'a>(document: &Document, section: &Section, new: &'a str) -> Option<&'a str> {
+    let first = opening_peer(document, section, new)?;
+    (first.title.to_lowercase() == section.title.to_lowercase())
+        .then(|| &new[past_line_end(new, first.head.end)..])
+}
+
+/// Whether `new` would leave the section with nothing but its heading.
+pub fn displaces(document: &Document, section: &Section, new: &str) -> bool {
+    opening_peer(document, section, &new[filled(new, &(0..new.len())).start..]).is_some()
+}
+
+/// The Markdown heading that opens `new`, if it ranks no lower than the section's.
+fn opening_peer(document: &Document, section: &Section, new: &str) -> Option<Section> {
     if section.kind != SectionKind::Heading || !matches!(document.format.name(), "markdown" | "mdx") {
         return None;
     }
     let first = parse_text(document.format, new.to_owned()).sections.into_iter().next()?;
-    let repeats = first.kind == SectionKind::Heading
-        && first.span.start == 0
-        && first.level <= section.level
-        && first.title.to_lowercase() == section.title.to_lowercase();
-    repeats.then(|| &new[past_line_end(new, first.head.end)..])
+    (first.kind == SectionKind::Heading && first.span.start == 0 && first.level <= section.level)
+        .then_some(first)
 }

@@ -8,14 +8,24 @@ fn filled_lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().filter(|line| !line.trim().is_empty())
 }
 
-pub fn is_at_margin(text: &str) -> bool {
-    filled_lines(text).next().is_some_and(|line| of(line).is_empty())
+/// The indentation of the first line that is not blank.
+pub fn opening(text: &str) -> Option<&str> {
+    filled_lines(text).next().map(of)
 }
 
-pub fn by(margin: &str, text: &str) -> String {
-    text.split_inclusive('\n')
-        .flat_map(|line| [if line.trim().is_empty() { "" } else { margin }, line])
-        .collect()
+pub fn is_at_margin(text: &str) -> bool {
+    opening(text) == Some("")
+}
+
+/// Moves a text so that it opens at `margin`. The lines that start at `kept`, which is sorted, stay.
+pub fn to(margin: &str, text: &str, kept: &[usize]) -> String {
+    let (own, mut start) = (opening(text).unwrap_or_default(), 0);
+    let lines = text.split_inclusive('\n').flat_map(|line| {
+        let moves = !line.trim().is_empty() && kept.binary_search(&start).is_err();
+        start += line.len();
+        line.strip_prefix(own).filter(|_| moves).map_or(["", line], |rest| [margin, rest])
+    });
+    lines.collect()
 }
 
 /// Indents `new` as the file's lines `found` are, given that the caller wrote those as `old`.

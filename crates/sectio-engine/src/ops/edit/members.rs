@@ -17,7 +17,7 @@ pub fn insert(text: &str, value: Span, mode: Mode, new: &str) -> Splice {
     let (first, last) = (end - inside.trim_start().len(), start + inside.trim_end().len());
     let margin = text[start..first].rsplit_once('\n').map(|(_, margin)| margin);
     let laid_out =
-        if indent::is_at_margin(new) { indent::by(margin.unwrap_or_default(), new) } else { new.into() };
+        if indent::is_at_margin(new) { indent::to(margin.unwrap_or_default(), new, &[]) } else { new.into() };
     let member = laid_out.trim().trim_end_matches(',');
     let gap = margin.map_or(" ".into(), |margin| format!("\n{margin}"));
     match mode {

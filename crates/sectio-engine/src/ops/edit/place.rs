@@ -1,10 +1,13 @@
 //! Where each mode puts its text, or why it has no safe meaning there.
 
+use sectio_parse::code::offside;
 use sectio_parse::{Document, Section, SectionKind, Span};
 
 use super::splice::{Spacing, Splice, filled, line_start, past_line_end, starts_line};
 use super::{Mode, heading, indent, members};
 use crate::{Code, Error, Picked, Result, Target};
+
+const INDENTED: &str = "the text was indented to fit the section";
 
 pub struct Site<'a> {
     pub target: &'a Target,
@@ -75,7 +78,10 @@ impl Site<'_> {
             mode if self.format() == "json" && members::is_bracketed(text, &content) => {
                 Ok(members::insert(text, content, mode, new))
             }
-            Mode::Prepend => Ok(self.in_span(self.opening_end()..text.len(), new, self.spacing())),
+            Mode::Prepend => {
+                let rest = self.past_docstring(self.opening_end()..text.len(), new);
+                Ok(self.in_span(rest, new, self.spacing()))
+            }
             _ => Ok(self.in_span(0..text.len(), new, self.spacing())),
         }
     }
@@ -94,8 +100,16 @@ impl Site<'_> {
         }
         let has_first_line = matches!(self.format(), "csv" | "tsv")
             || (text.starts_with("#!") && !text.starts_with("#!["))
-            || text.starts_with("<?xml");
+            || text.starts_with("<?xml")
+            || text.lines().next().is_some_and(|line| line.trim_end() == "<?php");
         if has_first_line { document.lines.end(1) } else { 0 }
+    }
+
+    /// A Python docstring is one only while it comes first. A comment may go above it.
+    fn past_docstring(&self, span: Span, new: &str) -> Span {
+        let stays_first = self.format() == "python" && !new.trim_start().starts_with(['#', '"', '\'']);
+        let end = stays_first.then(|| offside::opening_end(&self.text[span.clone()])).flatten();
+        span.start + end.unwrap_or(0)..span.end
     }
 
     fn in_section(&self, index: usize, new: &str, warnings: &mut Vec<String>) -> Result<Splice> {
@@ -118,7 +132,14 @@ impl Site<'_> {
             return Ok(Splice::within(text, section.span.clone(), &new, spacing));
         }
         let body = self.body(section)?;
-        let new = heading::strip(text, self.document(), section, &body, new);
+        let aligned = self.aligned_with_head(section, new);
+        let bare =
+            aligned.as_deref().and_then(|new| heading::strip(text, self.document(), section, &body, new));
+        warnings.extend(
+            bare.filter(|bare| bare.trim_end().contains('\n') || starts_line(text, body.start))
+                .map(|_| INDENTED.into()),
+        );
+        let new = bare.or_else(|| heading::strip(text, self.document(), section, &body, new)).unwrap_or(new);
         let is_value = is_key && mode.overwrites() && !starts_line(text, body.start);
         let new = if is_value { members::value(text, section, new) } else { new };
         if mode.overwrites() && heading::redefines(text, section, &body, new) {
@@ -126,8 +147,14 @@ impl Site<'_> {
                 self.refuse("the text has a signature of its own", "replace_all, or give the body alone")
             );
         }
+        if mode.overwrites() && heading::displaces(self.document(), section, new) {
+            return Err(
+                self.refuse("the text opens with a heading that would end the section", "replace_all")
+            );
+        }
         let region = match mode {
             Mode::Append | Mode::ReplaceBody => self.own_body(index, &body)?,
+            Mode::AppendSubtree if self.format() == "toml" => self.above_tables(index, &body, new),
             _ => body.clone(),
         };
         if is_key && mode.inserts() && members::is_bracketed(text, &body) {
@@ -137,9 +164,11 @@ impl Site<'_> {
         if is_key && mode.inserts() && !starts_line(text, body.start) && !follows_lines {
             return Err(self.refuse("its value starts on the key's line", "replace_subtree or replace_text"));
         }
-        let new = self.indented(new, &body, warnings);
+        let new = if bare.is_some() { new.to_owned() } else { self.indented(new, &body, warnings) };
         Ok(match mode {
-            Mode::Prepend => self.in_span(self.before_children(index, &body), &new, spacing),
+            Mode::Prepend => {
+                self.in_span(self.past_docstring(self.before_children(index, &body), &new), &new, spacing)
+            }
             _ if mode.inserts() => Splice::insert(text, filled(text, &region).end, &new, spacing),
             _ => Splice::within(text, region, &new, spacing),
         })
@@ -160,6 +189,21 @@ impl Site<'_> {
         let first = self.document().children(Some(index)).next();
         let end = first.map_or(body.end, |child| self.document().sections[child].span.start);
         body.start..end.clamp(body.start, body.end)
+    }
+
+    /// In TOML, a key below a subtable's header would belong to that subtable.
+    fn above_tables(&self, index: usize, body: &Span, new: &str) -> Span {
+        let opens_table = |text: &str| {
+            text.lines()
+                .map(str::trim)
+                .find(|line| !line.is_empty() && !line.starts_with('#'))
+                .is_some_and(|line| line.starts_with('['))
+        };
+        let mut children =
+            self.document().children(Some(index)).map(|child| &self.document().sections[child].span);
+        let table =
+            children.find(|span| opens_table(&self.text[(*span).clone()])).filter(|_| !opens_table(new));
+        body.start..table.map_or(body.end, |table| table.start.clamp(body.start, body.end))
     }
 
     /// The section's own text, if all of it comes before its subsections.
@@ -183,20 +227,32 @@ impl Site<'_> {
 
     /// Where indentation is syntax, text at the margin would fall out of the section.
     fn indented(&self, new: &str, place: &Span, warnings: &mut Vec<String>) -> String {
-        let text = self.text;
-        let is_replaced_in_line = !self.mode.inserts() && !starts_line(text, place.start);
-        let first = place.end - text[place.clone()].trim_start().len();
-        let margin = text[line_start(text, first)..first].replace('-', " ");
+        let is_replaced_in_line = !self.mode.inserts() && !starts_line(self.text, place.start);
+        let first = place.end - self.text[place.clone()].trim_start().len();
         let is_needed = matches!(self.format(), "python" | "yaml")
             && !is_replaced_in_line
             && first < place.end
-            && !margin.is_empty()
-            && indent::of(&margin) == margin
             && indent::is_at_margin(new);
-        if !is_needed {
-            return new.to_owned();
-        }
-        warnings.push("the text was indented to fit the section".into());
-        indent::by(&margin, new)
+        let moved = is_needed.then(|| self.moved_to_column(first, new)).flatten();
+        warnings.extend(moved.is_some().then(|| INDENTED.into()));
+        moved.unwrap_or_else(|| new.to_owned())
+    }
+
+    /// The text as it would stand in the section's place, in case it repeats the signature or key.
+    fn aligned_with_head(&self, section: &Section, new: &str) -> Option<String> {
+        // An indented key of the same name may be a child.
+        let applies = self.format() == "python"
+            || (matches!(self.format(), "yaml" | "json") && indent::is_at_margin(new));
+        let first = section.span.end - self.text[section.span.clone()].trim_start().len();
+        let moved = applies.then(|| self.moved_to_column(first, new))??;
+        Some(if starts_line(self.text, section.span.start) { moved } else { moved.trim_start().to_owned() })
+    }
+
+    /// `new` indented to the column of `offset`, if it is elsewhere and only indentation leads there.
+    fn moved_to_column(&self, offset: usize, new: &str) -> Option<String> {
+        let margin = self.text[line_start(self.text, offset)..offset].replace('-', " ");
+        let kept = if self.format() == "python" { offside::quoted_lines(new) } else { Vec::new() };
+        (indent::of(&margin) == margin && indent::opening(new)? != margin)
+            .then(|| indent::to(&margin, new, &kept))
     }
 }

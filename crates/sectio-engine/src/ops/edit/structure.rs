@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use sectio_parse::{Document, Section, SectionKind, Span, code, parse_text};
 
+use super::Mode;
 use crate::Source;
 
 const UNCLOSED: &str = "this edit leaves a code fence or comment unclosed";
@@ -34,6 +35,34 @@ impl Versions<'_> {
         warnings.extend(self.adopted_text());
         warnings.extend(self.twin());
         warnings
+    }
+
+    /// For text that was put into the body of a definition or key: whether it is where its writer likely meant.
+    pub fn landing(&self, index: usize, mode: Mode) -> Option<String> {
+        let (section, after) = (&self.before.document.sections[index], &self.after.document);
+        let is_broken = after.warnings.len() > self.before.document.warnings.len();
+        if is_broken || !matches!(section.kind, SectionKind::Definition(_) | SectionKind::Key) {
+            return None;
+        }
+        let (new, name) = (&after.text[self.new.clone()], self.before.section_suffix(index));
+        let is_code = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
+        let line = new.lines().find(is_code)?.trim_start();
+        let first = self.new.start + new.find(line)?;
+        let is_inside =
+            after.sections_at(first).any(|holder| after.sections[holder].head.start == section.head.start);
+        match only_function(after, new) {
+            Some(inner)
+                if is_inside && is_function(section) && mode != Mode::Prepend && mode != Mode::Append =>
+            {
+                Some(format!(
+                    "`{inner}` is now nested inside {name}; to put it beside or in place of that, undo and use replace_all"
+                ))
+            }
+            None if !is_inside && matches!(after.format.name(), "python" | "yaml") => {
+                Some(format!("by its indentation, the new text is outside {name}"))
+            }
+            _ => None,
+        }
     }
 
     /// Where an untouched heading is now.
@@ -116,6 +145,18 @@ impl Versions<'_> {
         let (title, suffix) = (&sections[*next].title, self.after.section_suffix(*next));
         (new.len() > old.len()).then(|| format!("`{title}` is now there twice; see {suffix}"))
     }
+}
+
+fn is_function(section: &Section) -> bool {
+    matches!(section.kind, SectionKind::Definition("function" | "method"))
+}
+
+/// The name of the function that is all of `new`.
+fn only_function(document: &Document, new: &str) -> Option<String> {
+    let mut alone = parse_text(document.format, new.to_owned());
+    let is_alone = alone.children(None).count() == 1 && alone.warnings.is_empty();
+    let first = alone.sections.drain(..).next().filter(|_| is_alone)?;
+    (is_function(&first) && first.body.is_some()).then_some(first.title)
 }
 
 /// The sections with the title of an earlier sibling, and the headings with that of their parent.

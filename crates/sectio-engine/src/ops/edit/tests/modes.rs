@@ -64,6 +64,11 @@ fn the_final_newline_or_its_absence_stays() {
 fn what_must_open_a_file_stays_first() {
     check("---\na: 1\n---\n# A\n", Edit::new("a.md", Prepend, "x"), "---\na: 1\n---\n\nx\n\n# A\n");
     check("#!/bin/sh\nls\n", Edit::new("a.sh", Prepend, "set -e"), "#!/bin/sh\nset -e\nls\n");
+    check("<?php\nf();\n", Edit::new("a.php", Prepend, "use A;"), "<?php\nuse A;\nf();\n");
+    let module =
+        "# coding: utf-8\n'Doc.'\nfrom __future__ import annotations\ndef f():\n    'Doc.'\n    g()\n";
+    check(module, Edit::new("a.py", Prepend, "import g"), &module.replace("def", "import g\ndef"));
+    check(module, Edit::new("a.py#f", Prepend, "h()"), &module.replace("g()", "h()\n    g()"));
     check("k,v\n1,2\n", Edit::new("a.csv", Prepend, "0,1"), "k,v\n0,1\n1,2\n");
 }
 
@@ -72,13 +77,52 @@ fn a_repeated_heading_is_written_once() {
     for text in ["## B\n\nnew\n", "\n# b\n\nnew", "B\n---\nnew"] {
         check(GUIDE, Edit::new("a.md#b", ReplaceBody, text), &GUIDE.replace("sub", "new"));
     }
-    check(GUIDE, Edit::new("a.md#b", ReplaceBody, "## Bc"), &GUIDE.replace("sub", "## Bc"));
+    check(GUIDE, Edit::new("a.md#b", ReplaceBody, "### Bc"), &GUIDE.replace("sub", "### Bc"));
+    assert!(refusal(GUIDE, Edit::new("a.md#b", ReplaceBody, "## Bc")).contains("use replace_all"));
     check(
         "fn f() {\n    1\n}\n",
         Edit::new("a.rs#f", ReplaceBody, "fn f() {\n    2\n}"),
         "fn f() {\n    2\n}\n",
     );
     check("a:\n  a: 1\n", Edit::new("a.yaml#/a", ReplaceSubtree, "  a: 2"), "a:\n  a: 2\n");
+}
+
+#[test]
+fn a_nested_signature_or_key_may_be_repeated_at_the_margin() {
+    let spaced = "def f():\n\n    return 1\n";
+    check(
+        spaced,
+        Edit::new("a.py#f", ReplaceBody, "  def f():\n\n      return 2"),
+        &spaced.replace('1', "2"),
+    );
+    check(
+        POOL,
+        Edit::new("a.py#P.f", ReplaceBody, "def f(self):\n    return 2"),
+        &POOL.replace("return 1", "return 2"),
+    );
+    for (before, reference, text) in [
+        ("job:\n  env:\n    A: 1\n", "a.yml#/job/env", "env:\n  A: 2"),
+        ("job:\n  tries: 1\n", "a.yml#/job/tries", "tries: 2"),
+        ("job:\n  run: |\n    echo 1\n", "a.yml#/job/run", "run: |\n  echo 2"),
+        ("- env:\n    A: 1\n  b: c\n", "a.yml#/0/env", "env:\n  A: 2"),
+        (JSON, "a.json#/a", "\"a\": 2"),
+    ] {
+        check(before, Edit::new(reference, ReplaceSubtree, text), &before.replace('1', "2"));
+    }
+}
+
+#[test]
+fn indenting_changes_no_string_but_a_docstring() {
+    let text = "\"\"\"A\nb\"\"\"\nreturn \"\"\"c\nd\"\"\"";
+    let fitted = "\"\"\"A\n        b\"\"\"\n        return \"\"\"c\nd\"\"\"";
+    check(POOL, Edit::new("a.py#P.f", ReplaceBody, text), &POOL.replace("return 1", fitted));
+}
+
+#[test]
+fn a_toml_key_goes_above_the_subtables() {
+    let tables = "[t]\na = 1\n\n# Why\n[t.u]\nb = 2\n";
+    check(tables, Edit::new("a.toml#/t", AppendSubtree, "c = 3"), &tables.replace("1\n", "1\nc = 3\n"));
+    check(tables, Edit::new("a.toml#/t", AppendSubtree, "[t.v]"), &format!("{tables}[t.v]\n"));
 }
 
 #[test]
@@ -213,6 +257,11 @@ fn changes_to_the_structure_around_draw_a_warning() {
         (GUIDE, Edit::new("a.md#a", ReplaceBody, "own\n\n## B\n\nsub")),
         (JSON, Edit::new("a.json", Append, "\"a\": 2")),
         (JSON, replace("a.json", "1,", "1")),
+        (POOL, Edit::new("a.py#P.f", ReplaceBody, "")),
+        (POOL, replace("a.py", "return 1", "y = 1\n      return y")),
+        (POOL, Edit::new("a.py#P.f", AppendSubtree, "        def h():\n            pass")),
+        ("fn f() {\n}\n", Edit::new("a.rs#f", ReplaceBody, "fn g() {\n}")),
+        ("a:\n  b:\n    c: 1\n", Edit::new("a.yml#/a/b", AppendSubtree, "  d: 2")),
     ];
     let warnings =
         edits.map(|(text, edit)| change(edit, text.as_bytes()).unwrap().warnings.join(" | ") + "\n");
@@ -227,6 +276,11 @@ fn changes_to_the_structure_around_draw_a_warning() {
         renumbered: #b is now #b-1 | `B` is now there twice; see #b-1
         `a` is now there twice; see #/a~2
         after this edit: invalid JSON on line 3 (expected `,` or `}`); keys follow the indentation
+        this edit adds a syntax error
+        this edit adds a syntax error
+        `h` is now nested inside #P.f; to put it beside or in place of that, undo and use replace_all
+        `g` is now nested inside #f; to put it beside or in place of that, undo and use replace_all
+        by its indentation, the new text is outside #/a/b
     "#]]
     .assert_eq(&warnings.concat());
 }
