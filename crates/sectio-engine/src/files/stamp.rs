@@ -36,6 +36,10 @@ impl Stamp {
         nanoseconds(now).abs_diff(self.changed) < tick.unsigned_abs()
     }
 
+    pub fn changed_millis(&self) -> i64 {
+        self.changed / 1_000_000
+    }
+
     pub fn modified_millis(&self) -> i64 {
         self.modified / 1_000_000
     }

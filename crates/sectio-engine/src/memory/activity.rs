@@ -4,7 +4,7 @@
 //! database, and moved into their table only when there are many. Losing the last few to a crash is fine.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::PathBuf;
 
 use rusqlite::{Connection, params};
@@ -70,7 +70,8 @@ impl Memory {
     /// Returns the spool's size.
     fn append(&self, lines: &str) -> io::Result<u64> {
         let path = self.spool().ok_or(io::ErrorKind::NotFound)?;
-        let open = || private_file().append(true).open(&path);
+        // Windows can neither lock nor shorten a file that is open only for appending.
+        let open = || private_file().read(true).append(true).open(&path);
         let mut spool =
             open().or_else(|_| state::create_private(&path.with_file_name("")).and_then(|()| open()))?;
         let _ = spool.lock();
@@ -82,7 +83,7 @@ impl Memory {
     fn open_spool(&self) -> Option<(File, Vec<u8>)> {
         let path = self.spool()?;
         let mut spool =
-            File::options().read(true).append(true).open(&path).or_else(|_| File::open(&path)).ok()?;
+            File::options().read(true).write(true).open(&path).or_else(|_| File::open(&path)).ok()?;
         let (_, mut bytes) = (spool.lock(), Vec::new());
         spool.read_to_end(&mut bytes).ok().map(|_| (spool, bytes))
     }
@@ -101,7 +102,7 @@ impl Memory {
             && let Some((mut spool, bytes)) = self.open_spool()
             && let Some(newer) = bytes.strip_prefix(&taken[..])
         {
-            let _ = spool.set_len(0).and_then(|()| spool.write_all(newer));
+            let _ = spool.set_len(0).and_then(|()| spool.rewind()).and_then(|()| spool.write_all(newer));
         }
     }
 
@@ -111,7 +112,7 @@ impl Memory {
         let spooled = parse(&self.spooled());
         let stored = self.read(|connection| {
             let sql =
-                "SELECT time, nullif(session, ''), action, path, suffix, hash, lines, landmark FROM activity";
+                "SELECT time, nullif(session, ''), action, path, suffix, hash, lines, landmark, twins FROM activity";
             let mut statement = connection.prepare(sql)?;
             let events = statement.query_map([], |row| {
                 let name: String = row.get(2)?;
@@ -135,8 +136,8 @@ fn parse(bytes: &[u8]) -> Vec<Event> {
 /// Keeps the later of two like events, and the latest [`MAX_EVENTS`] of all.
 pub fn insert(connection: &Connection, events: &[Event]) -> Outcome<()> {
     let mut statement = connection.prepare(
-        "INSERT INTO activity VALUES (coalesce(?1, ''), ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-         ON CONFLICT DO UPDATE SET (hash, lines, landmark, time) = (?5, ?6, ?7, ?8) WHERE ?8 >= time",
+        "INSERT INTO activity VALUES (coalesce(?1, ''), ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+         ON CONFLICT DO UPDATE SET (hash, lines, landmark, twins, time) = (?5, ?6, ?7, ?8, ?9) WHERE ?9 >= time",
     )?;
     for Event { time, session, action, pin } in events {
         statement.execute(params![
@@ -147,6 +148,7 @@ pub fn insert(connection: &Connection, events: &[Event]) -> Outcome<()> {
             pin.hash,
             pin.lines,
             pin.landmark,
+            pin.twins,
             time
         ])?;
     }

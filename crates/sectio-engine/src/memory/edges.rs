@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{Memory, Outcome};
 use crate::{Target, paths};
 
-const COLUMNS: &str = "source, position, kind, path, suffix, hash, lines, landmark";
+const COLUMNS: &str = "source, position, kind, path, suffix, hash, lines, landmark, twins";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -34,15 +34,17 @@ pub struct Pin {
     pub lines: i64,
     /// The hash of its longest line, which finds it again without parsing.
     pub landmark: String,
+    /// How many other sections of its document had its title.
+    pub twins: i64,
 }
 
 impl Pin {
     pub fn of_folder(memory: &Memory, path: &str) -> Self {
         let path = memory.shared_path(&paths::folder_ref(path));
-        Self { path, suffix: String::new(), hash: String::new(), lines: 0, landmark: String::new() }
+        Self { path, suffix: String::new(), hash: String::new(), lines: 0, landmark: String::new(), twins: 0 }
     }
 
-    /// From five columns, starting at `first`.
+    /// From six columns, starting at `first`.
     pub(super) fn from_row(row: &Row, first: usize) -> rusqlite::Result<Self> {
         Ok(Self {
             path: row.get(first)?,
@@ -50,6 +52,7 @@ impl Pin {
             hash: row.get(first + 2)?,
             lines: row.get(first + 3)?,
             landmark: row.get(first + 4)?,
+            twins: row.get(first + 5)?,
         })
     }
 
@@ -63,8 +66,15 @@ impl Pin {
             hash: fingerprint(text),
             lines: text.lines().count() as i64,
             landmark: format!("{:016x}", xxh3_64(longest.as_bytes())),
+            twins: twins(target),
         }
     }
+}
+
+pub(super) fn twins(target: &Target) -> i64 {
+    let sections = &target.source.document.sections;
+    let count = |own: usize| sections.iter().filter(|other| other.title == sections[own].title).count() - 1;
+    target.section.map_or(0, count) as i64
 }
 
 /// Ignores line endings and blank lines at the end, which change when text only moves.
@@ -99,8 +109,8 @@ impl Edge {
             position: row.get(1)?,
             kind: if is_about { EdgeKind::About } else { EdgeKind::DerivedFrom },
             pin: Pin::from_row(row, 3)?,
-            found: row.get(8)?,
-            next_search: row.get(9)?,
+            found: row.get(9)?,
+            next_search: row.get(10)?,
         })
     }
 }
@@ -109,9 +119,9 @@ impl Edge {
 pub fn set(connection: &Connection, source: &str, kind: EdgeKind, pins: &[Pin]) -> Outcome<()> {
     connection.execute("DELETE FROM edges WHERE source = ?1", [source])?;
     let mut insert =
-        connection.prepare(&format!("INSERT INTO edges ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)"))?;
-    for (position, Pin { path, suffix, hash, lines, landmark }) in (0_i64..).zip(pins) {
-        insert.execute(params![source, position, kind.name(), path, suffix, hash, lines, landmark])?;
+        connection.prepare(&format!("INSERT INTO edges ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"))?;
+    for (position, Pin { path, suffix, hash, lines, landmark, twins }) in (0_i64..).zip(pins) {
+        insert.execute(params![source, position, kind.name(), path, suffix, hash, lines, landmark, twins])?;
     }
     Ok(())
 }

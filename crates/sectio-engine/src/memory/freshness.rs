@@ -33,7 +33,7 @@ impl Workspace {
     pub(crate) fn stale_summaries(&self, listed: &[StoredEntry]) -> Result<HashSet<String>> {
         let verdicts = self.memory().read(|connection| {
             let mut statement = connection.prepare_cached(
-                "SELECT source, position, seen, holds, path, suffix, hash, lines, landmark FROM edges
+                "SELECT source, position, seen, holds, path, suffix, hash, lines, landmark, twins FROM edges
                  WHERE source GLOB 'summary:*'",
             )?;
             let verdicts = statement.query_map([], |row| {

@@ -239,3 +239,37 @@ fn a_database_of_each_released_schema_is_read() {
         assert!(read(&listed[0].name).contains("2.28"));
     }
 }
+
+#[test]
+fn a_note_does_not_pass_to_a_twin_that_was_there_before() {
+    use crate::ops::note::Note;
+    const FAQ: &str = "# FAQ\nThe copy has this line too.\n";
+    let close = "    def close(self):\n        self.descriptor.close()\n";
+    let (a, b) = (format!("class A:\n{close}"), format!("class B:\n{close}"));
+    let (linux, mac) =
+        ("# Linux\n## Usage\nRun it from a terminal.\n", "# Mac\n## Usage\nOpen it from the dock.\n");
+    let cases = [
+        ("a.py#A.close", a.clone() + &b, b.clone(), "a.py#A.close, now gone"),
+        ("a.py#A.close", a.clone() + &b, a.replace("descriptor", "file"), "a.py#A.close, changed since"),
+        ("a.md#usage", linux.to_owned() + mac, mac.into(), "a.md#usage, now gone"),
+        ("a.md#usage-1", linux.to_owned() + mac, mac.into(), "a.md#usage, moved from a.md#usage-1"),
+        (
+            "a.md#usage",
+            linux.to_owned() + mac,
+            linux.replace("Run", "Start") + mac,
+            "a.md#usage, changed since",
+        ),
+        ("a.md#faq", FAQ.into(), mac.into(), "a.md#faq, now gone"),
+    ];
+    for (reference, before, after, expected) in cases {
+        let path = reference.split(['#', ':']).next().unwrap();
+        let scratch = Scratch::new(&[(path, &before), ("copy.md", FAQ)]);
+        let request = Note { text: "leaks".into(), refs: vec![reference.into()], ..Note::default() };
+        let note = scratch.run(request, 0).unwrap().data.reference;
+        let later = "UPDATE documents SET created = created + 60000";
+        scratch.workspace.memory().write(|connection| Ok(connection.execute(later, [])?)).unwrap();
+        scratch.write(path, after);
+        let subject = scratch.workspace.subjects(&note).unwrap().remove(0);
+        assert_eq!(subject.reference.clone() + &subject.remark(), expected);
+    }
+}

@@ -7,9 +7,9 @@ use rusqlite::params;
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::edges::fingerprint;
-use super::{Edge, Pin};
-use crate::files::read_bytes;
+use super::edges::{fingerprint, twins};
+use super::{Edge, Pin, documents};
+use crate::files::{FileEntry, read_bytes};
 use crate::paths::extension;
 use crate::source::join_ref;
 use crate::{Source, Target, Workspace, since, stored};
@@ -21,6 +21,8 @@ const MAX_SEARCHED_BYTES: u64 = 8 << 20;
 const MAX_CANDIDATES: usize = 32;
 /// A search in vain is repeated only after this many times what it took.
 const SEARCH_PAUSE: u32 = 1000;
+/// The coarsest that file systems keep their times.
+const CLOCK_TICK_MILLIS: i64 = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -135,15 +137,31 @@ impl Pin {
         Target::select(Arc::clone(source), &format!(":{line}")).ok()
     }
 
+    /// Whether this is a former twin, left over now that a section with that title has gone.
+    fn is_left_over(&self, (target, state): &Sighting) -> bool {
+        let Some(section) = target.section.filter(|_| twins(target) < self.twins) else { return false };
+        let suffix = target.suffix();
+        let [was, is] = [&self.suffix, &suffix].map(|suffix| unnumbered(suffix));
+        if was != is {
+            return was.rsplit(['.', '/', '#']).next() == is.rsplit(['.', '/', '#']).next();
+        }
+        let goes_by_position =
+            target.source.document.sections[section].level > 0 || self.suffix.contains('~');
+        let text = &target.source.document.text[target.span.clone()];
+        *state == State::Changed
+            && goes_by_position
+            && self.landmarks(text).all(|(_, line)| line.len() < TELLING_BYTES)
+    }
+
     /// In the document where it is known to have been.
     pub(super) fn sight_at_home(&self, source: &Arc<Source>) -> Option<Sighting> {
-        let changed = || match self.is_lines() {
-            true => self.around_landmark(source).or_else(|| self.in_place(source)),
-            false => self.in_place(source).or_else(|| self.around_landmark(source)),
-        };
-        self.intact(source)
-            .map(|target| (target, State::Unchanged))
-            .or_else(|| Some((changed()?, State::Changed)))
+        let mut ways = [Self::in_place, Self::around_landmark];
+        if self.is_lines() {
+            ways.reverse();
+        }
+        let intact = self.intact(source).map(|target| (target, State::Unchanged));
+        let changed = ways.into_iter().filter_map(|way| Some((way(self, source)?, State::Changed)));
+        intact.into_iter().chain(changed).find(|sighting| !self.is_left_over(sighting))
     }
 
     /// In another document, where it takes more to be sure: the same text, or the same name and landmark.
@@ -156,6 +174,11 @@ impl Pin {
             .map(|target| (target, State::Unchanged))
             .or_else(|| Some((changed()?, State::Changed)))
     }
+}
+
+/// Without a duplicate's `-1` or `~2`.
+fn unnumbered(suffix: &str) -> &str {
+    suffix.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(['-', '~']).unwrap_or(suffix)
 }
 
 impl Workspace {
@@ -217,7 +240,14 @@ impl Workspace {
     /// Searches the files of the same type, and takes a match only if there is no other as good.
     fn track_down(&self, edge: &Edge) -> Option<Sighting> {
         let (start, pin, mut bytes) = (Instant::now(), &edge.pin, Vec::new());
-        let files = self.list("").map(|listing| listing.files).unwrap_or_default();
+        let mut files = self.list("").map(|listing| listing.files).unwrap_or_default();
+        let is_home = |file: &FileEntry| self.memory().own_path(&pin.path) == Some(&file.path);
+        // Text that left a file went to one that has been written since. An older one has a mere copy.
+        if files.iter().any(is_home) {
+            let record = self.memory().read(|connection| documents::record(connection, &edge.source));
+            let made = record.ok().flatten().flatten().map_or(0, |record| record.created);
+            files.retain(|file| !is_home(file) && file.stamp.changed_millis() + CLOCK_TICK_MILLIS >= made);
+        }
         let candidates =
             files.iter().filter(|file| extension(&file.path) == extension(&pin.path)).filter(|file| {
                 read_bytes(&self.root().join(&file.path), MAX_SEARCHED_BYTES, &mut bytes).is_ok()

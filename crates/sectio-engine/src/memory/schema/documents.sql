@@ -28,6 +28,7 @@ CREATE TABLE edges (
     hash TEXT NOT NULL,
     lines INTEGER NOT NULL,
     landmark TEXT NOT NULL,         -- the hash of its longest line
+    twins INTEGER NOT NULL,         -- other sections with its title
     -- The rest only saves work.
     found TEXT,                     -- the path that the text has moved to
     next_search INTEGER NOT NULL DEFAULT 0,
@@ -45,6 +46,7 @@ CREATE TABLE activity (
     hash TEXT NOT NULL,
     lines INTEGER NOT NULL,
     landmark TEXT NOT NULL,
+    twins INTEGER NOT NULL,
     time INTEGER NOT NULL,
     PRIMARY KEY (session, action, path, suffix)
 ) STRICT, WITHOUT ROWID;
