@@ -112,7 +112,9 @@ fn secret(name: &str, joint: &str, rest: &str) -> Option<Span> {
     let is_command = quote == Some("`") && value.contains(' ');
     let is_location =
         ["./", "~/", "arn:"].iter().any(|start| value.starts_with(start)) || value.ends_with(".pem");
+    let is_html_shortcut = name.eq_ignore_ascii_case("accesskey") && value.chars().count() == 1;
     if is_command
+        || is_html_shortcut
         || is_location
         || is_placeholder(value)
         || value.starts_with("${")

@@ -75,6 +75,7 @@ fn code_and_prose_are_left_alone() {
         "password: Option<String>,", "Password: must be long", "api_key: \"<your key>\"",
         "TOKEN=`cat file`", "ROOT_KEY = '__root__'", "def f(authkey=None):", "auth = base64.b64encode(pair)",
         "arn:aws:secretsmanager:eu:1:secret:db-Ab12Cd", "\"NextToken\": \"kbOt5LlZe\"", "--private-key ./id1.pem",
+        "<a accesskey=\"I\">",
     ];
     let changed: Vec<_> = harmless.into_iter().filter(|text| redact(text) != *text).collect();
     assert_eq!(changed, [""; 0]);
