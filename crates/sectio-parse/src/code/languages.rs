@@ -178,6 +178,9 @@ pub(super) static TYPESCRIPT: Language = Language {
 pub(super) static TSX: Language =
     Language { extensions: &["tsx"], ..js("tsx", tree_sitter_typescript::LANGUAGE_TSX) };
 
+/// JavaScript with Flow's types, most of which TypeScript's grammar reads.
+pub(super) static FLOW: Language = js("javascript", tree_sitter_typescript::LANGUAGE_TSX);
+
 const fn js(name: &'static str, grammar: tree_sitter_language::LanguageFn) -> Language {
     Language {
         rules: JS_RULES,
@@ -310,7 +313,7 @@ static CSHARP: Language = Language {
             .name(":variable_declaration/:variable_declarator/name")
             .keep(MultiLine),
     ],
-
+    containers: &["file_scoped_namespace_declaration"],
     wrappers: &["global_statement"],
     attributes: &[("attribute_list", ".")],
     imports: &[("using_directive", "$")],
@@ -335,7 +338,11 @@ static KOTLIN: Language = Language {
         leaf("type_alias", "type").name("type"),
     ],
     containers: &["companion_object", "class_body"],
-    attributes: &[("annotation", ".")],
+    // At the top level, the grammar takes an annotation's arguments for an expression.
+    attributes: &[
+        ("annotation", "."),
+        ("annotated_expression", "$:parenthesized_expression | $/$:parenthesized_expression"),
+    ],
     imports: &[("import", "^")],
     calls: &[("call_expression", "^")],
     ..Language::new("kotlin", tree_sitter_kotlin_ng::LANGUAGE)

@@ -8,7 +8,7 @@ use super::extent::{Body, Extents};
 use super::language::{Keep, Members, Rule};
 use super::name::{Name, name};
 use super::path::{descendants, first, text_of};
-use super::shape::{is_comment, note, shape};
+use super::shape::{end_of_heredocs, is_comment, note, shape};
 use super::syntax::Unit;
 use super::{MAX_DEPTH, MAX_REPARSES};
 use crate::Span;
@@ -135,7 +135,7 @@ impl<'t> Walk<'t> {
         scope: &Scope,
     ) -> Option<Definition<'t>> {
         let text = self.unit.text;
-        let multi_line = || line_count(node, text) > 1;
+        let multi_line = || line_count(node, text) > 1 || end_of_heredocs(self.unit, node).is_some();
         let kept = match rule.keep {
             _ if scope.in_function => matches!(rule.sort, "function" | "class" | "test") && multi_line(),
             Keep::Always => true,

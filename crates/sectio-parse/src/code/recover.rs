@@ -18,11 +18,17 @@ const MAX_MENDS: usize = 16;
 /// An outline, and the offset of the first syntax error.
 type Reading = (Structure, Option<usize>);
 
-/// The reading with the most definitions: as it is, with its brackets mended, or in pieces.
+/// The reading with the most definitions: as it is, without its `#if` lines, with its brackets mended, or in pieces.
 pub(super) fn outline(unit: &Unit) -> Reading {
     let mut best = read(unit);
     if best.1.is_none() {
         return best;
+    }
+    if let Some(plain) = without_conditionals(unit.text).and_then(|copy| unit.mended(&copy)) {
+        let (found, error) = read(&plain);
+        if error.is_none() || found.drafts.len() > best.0.drafts.len() {
+            return (found, error);
+        }
     }
     let mended = odd_brackets(unit).into_iter().filter_map(|odd| {
         let error = unit.offset + odd.first()?;
@@ -43,6 +49,18 @@ fn read(unit: &Unit) -> Reading {
     let mut found = Structure::default();
     outline::outline(unit, &mut found);
     (found, unit.errors().next())
+}
+
+/// Swift and C# allow these lines in more places than their grammars do.
+fn without_conditionals(text: &str) -> Option<Vec<u8>> {
+    text.contains("#endif").then_some(())?;
+    let mut copy = text.as_bytes().to_vec();
+    for line in copy.split_mut(|&byte| byte == b'\n') {
+        if [&b"#if"[..], b"#el", b"#endif"].iter().any(|mark| line.trim_ascii_start().starts_with(mark)) {
+            line.fill(b' ');
+        }
+    }
+    Some(copy)
 }
 
 /// The offsets of those without a partner. An error garbles the tokens after it, so each sort stands alone.

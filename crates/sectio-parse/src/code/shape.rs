@@ -37,14 +37,41 @@ pub(super) fn shape(unit: &Unit, node: Node, body: Option<Node>, extents: &mut E
     let text = unit.text;
     let start = text.floor_char_boundary(node.start_byte());
     let end = end_of_code(unit, node, extents).max(start);
+    let end = end_of_heredocs(unit, node).unwrap_or(end);
     let is_code = |node: Node| remark(unit, node).is_none();
     let token = descendants(node, is_code).find(|&node| node.child_count() == 0 && is_code(node));
     let signature = token.map_or(start, |token| text.floor_char_boundary(token.start_byte())).min(end);
     let body = match body {
         Some(body) => brackets(body).map_or_else(|| bare(body, signature), Body::Bracketed),
-        None => Body::Unknown,
+        None => before_end(unit, signature..end).map_or(Body::Unknown, Body::Bracketed),
     };
     Shape { code: start..end, signature, body }
+}
+
+/// In Ruby, the text of a heredoc lies outside the node that opens it.
+pub(super) fn end_of_heredocs(unit: &Unit, node: Node) -> Option<usize> {
+    let last_line = text_of(node, unit.text).rsplit('\n').next()?;
+    (unit.language.name == "ruby" && last_line.contains("<<")).then_some(())?;
+    let next = |&end: &usize| {
+        let below = end + unit.text.get(end..)?.find('\n')? + 1;
+        let inner = unit.tree.root_node().descendant_for_byte_range(below, below + 1)?;
+        let heredoc =
+            [Some(inner), inner.parent()].into_iter().flatten().find(|it| it.kind() == "heredoc_body");
+        heredoc.filter(|heredoc| heredoc.start_byte() >= end).map(|heredoc| heredoc.end_byte())
+    };
+    std::iter::successors(next(&node.end_byte()), next).last()
+}
+
+/// The blank and comment lines above a closing `end`, for which the grammar has no node.
+fn before_end(unit: &Unit, code: Span) -> Option<Span> {
+    let inside =
+        unit.text[code.clone()].strip_suffix("end").filter(|_| !unit.language.block_keywords.is_empty())?;
+    let is_empty = |line: &&str| {
+        line.trim().is_empty() || ["#", "--"].iter().any(|mark| line.trim_start().starts_with(mark))
+    };
+    let length: usize = inside.rsplit('\n').take_while(is_empty).map(|line| line.len() + 1).sum();
+    let end = code.start + inside.len();
+    (1..inside.len()).contains(&length).then(|| end - length..end)
 }
 
 fn end_of_code(unit: &Unit, mut node: Node, extents: &mut Extents) -> usize {

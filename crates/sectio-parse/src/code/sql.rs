@@ -113,6 +113,10 @@ impl Statement {
     fn is_routine(&self) -> bool {
         self.object.is_some_and(|(sort, _)| ROUTINES.contains(&sort))
     }
+
+    fn has_quoted_body(&self, text: &str) -> bool {
+        self.body.as_ref().is_some_and(|body| text[..body.start].ends_with('$'))
+    }
 }
 
 impl Scanner<'_> {
@@ -134,10 +138,9 @@ impl Scanner<'_> {
             self.finish();
             return at + line().len();
         }
-        let in_routine = self
-            .statement
-            .as_ref()
-            .is_some_and(|open| open.is_routine() && (open.depth > 0 || self.has_batches));
+        let in_routine = self.statement.as_ref().is_some_and(|open| {
+            open.is_routine() && (open.depth > 0 || self.has_batches && !open.has_quoted_body(self.text))
+        });
         if rest.starts_with(self.delimiter) && (self.delimiter != ";" || !in_routine) {
             let end = at + self.delimiter.len();
             let Some(open) = &mut self.statement else { return end };

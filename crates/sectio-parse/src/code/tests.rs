@@ -104,6 +104,40 @@ fn names_and_shebangs_tell_the_language() {
 }
 
 #[test]
+fn forms_that_grammars_nest_oddly_keep_their_definitions_whole() {
+    let cases = [
+        ("a.cs", "namespace App;\n\nclass C\n{\n    void T() { }\n}\n"),
+        ("a.kt", "@Deprecated(\"old\")\nfun old() {\n    y()\n}\n\n@A @B(1)\nfun keep() {\n}\n"),
+        ("a.rb", "class A\n  Q = <<~S\n    x\n  S\n  def b = f(<<~S, <<~T)\n    y\n  S\n    z\n  T\nend\n"),
+        ("a.js", "// @flow\nexport function f(a?: number): string {\n  return a;\n}\n"),
+        ("a.sql", "CREATE FUNCTION f() AS $$ a; $$ LANGUAGE sql;\nCREATE VIEW v AS SELECT 1;\nGO\n"),
+        (
+            "a.swift",
+            "class A {\n  func f() {\n    g(\n      #if os(iOS)\n      1\n      #endif\n    )\n  }\n}\n",
+        ),
+    ];
+    let spans = cases.map(|(name, source)| {
+        let document = parsed(name, source);
+        assert_eq!(document.warnings, [""; 0], "{name}");
+        let named = document.sections.iter().filter_map(|section| {
+            Some(format!("{} {}", section.anchor.as_ref()?, document.line_range(&section.span)))
+        });
+        named.collect::<Vec<_>>().join(", ")
+    });
+    assert_eq!(
+        spans,
+        [
+            "C 3-6, C.T 5-5",
+            "old 1-4, keep 6-8",
+            "A 1-10, A.Q 2-4, A.b 5-9",
+            "f 1-4",
+            "f 1-1, v 2-2",
+            "A 1-9, A.f 2-8"
+        ]
+    );
+}
+
+#[test]
 fn definitions_after_an_unclosed_bracket_are_found() {
     let cases = [
         ("a.rs", "fn a() {\n    if x {\n}\n\n/// B.\nfn b() {\n}\n\nfn c() {}\n"),

@@ -1,6 +1,6 @@
-//! Splits AsciiDoc into sections at its titles. Attributes above a title belong to its section.
+//! Splits AsciiDoc into sections at its titles. Attributes, comments and conditions right above a title belong to its section.
 
-use super::line::{Line, lines, lines_before, number_at};
+use super::line::{Line, lines, lines_before, lines_from, number_at};
 use super::underline::rule;
 use crate::anchor::Anchor;
 use crate::tree::{Draft, Structure, close_headings};
@@ -48,18 +48,42 @@ pub(super) fn parse(text: &str) -> Structure {
 }
 
 fn add_title(text: &str, title: &str, level: u8, head: crate::Span, found: &mut Structure) {
-    let above: Vec<_> = lines_before(text, head.start).take_while(|line| is_attributes(line.text)).collect();
+    let floor = found.drafts.last().map_or(0, |last| last.head.end);
+    let belongs = |line: &Line| line.start >= floor && (is_attributes(line.text) || is_remark(line.text));
+    let above: Vec<_> = lines_before(text, head.start).take_while(belongs).collect();
     if above.iter().any(|line| line.text.starts_with("[discrete") || line.text.starts_with("[float")) {
         return;
     }
     let inline = title.rfind("[[").and_then(|at| Some((&title[..at], id(&title[at..])?)));
     let title = inline.map_or(title, |(title, _)| title).trim();
-    let mut draft = Draft::heading(title.replace('`', ""), level, head);
+    let end = if level == 1 && found.drafts.is_empty() { header_end(text, head.end) } else { head.end };
+    let mut draft = Draft::heading(title.replace('`', ""), level, head.start..end);
     if let Some(id) = inline.map(|(_, id)| id).or_else(|| above.iter().find_map(|line| id(line.text))) {
         draft.anchor = Anchor::Slug(id.to_owned());
     }
     draft.span.start = above.last().map_or(draft.span.start, |line| line.start);
     found.drafts.push(draft);
+}
+
+/// The document's title takes in its header: attributes, and a line each for author and revision.
+fn header_end(text: &str, end: usize) -> usize {
+    let mut others = 0;
+    let header = lines_from(text, end).take_while(|line| {
+        let is_setting =
+            line.text.starts_with(':') || is_remark(line.text) || line.text.starts_with("endif::");
+        others += usize::from(!is_setting);
+        let is_title = lines_from(text, line.end).next().is_some_and(|next| rule(next.text).is_some());
+        is_setting || (others <= 2 && line.text.starts_with(char::is_alphanumeric) && !is_title)
+    });
+    // Text right below the title is likely prose, unless more of a header follows.
+    let is_sure = |line: &Line| line.text.starts_with([':', '/']) || line.text.ends_with(['>', ']']);
+    header.filter(is_sure).last().map_or(end, |line| line.end)
+}
+
+/// A comment line, or the start of a conditional part.
+fn is_remark(line: &str) -> bool {
+    let is_condition = (line.starts_with("ifdef::") || line.starts_with("ifndef::")) && line.ends_with("[]");
+    is_condition || (line.starts_with("//") && !line.starts_with("////") && !line.starts_with("// end::"))
 }
 
 fn marked(line: &str) -> Option<(u8, &str)> {

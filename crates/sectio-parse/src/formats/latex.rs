@@ -7,13 +7,22 @@ const LEVELS: [&str; 7] =
     ["part", "chapter", "section", "subsection", "subsubsection", "paragraph", "subparagraph"];
 const VERBATIM: [&str; 7] =
     ["verbatim", "Verbatim", "lstlisting", "minted", "comment", "alltt", "filecontents"];
+/// What follows one of these belongs to none of the sections above it.
+const DIVIDERS: [&str; 6] = [
+    "\\appendix",
+    "\\mainmatter",
+    "\\backmatter",
+    "\\bibliography",
+    "\\printbibliography",
+    "\\begin{thebibliography}",
+];
 /// How far an argument's closing brace is sought.
 const MAX_ARGUMENT_BYTES: usize = 1000;
 
 pub(super) fn parse(text: &str) -> Structure {
     let mut found = Structure::default();
     let mut rest = text;
-    let mut end = text.len();
+    let (mut end, mut first_open) = (text.len(), 0);
     let offset = |rest: &str| text.len() - rest.len();
     while let Some(at) = memchr::memchr2(b'\\', b'%', rest.as_bytes()) {
         let start = offset(rest) + at;
@@ -21,6 +30,10 @@ pub(super) fn parse(text: &str) -> Structure {
         if rest[at..].starts_with('%') {
             rest = past(after, "\n").unwrap_or_default();
             continue;
+        }
+        if divides(text, start, name) {
+            close_headings(&mut found.drafts[first_open..], start);
+            first_open = found.drafts.len();
         }
         rest = after;
         let rank = LEVELS.iter().position(|level| *level == name);
@@ -56,8 +69,13 @@ pub(super) fn parse(text: &str) -> Structure {
             _ => {}
         }
     }
-    close_headings(&mut found.drafts, end);
+    close_headings(&mut found.drafts[first_open..], end);
     found
+}
+
+fn divides(text: &str, start: usize, name: &str) -> bool {
+    let is_it = |divider: &&str| text[start..].starts_with(divider) && divider.len() > name.len();
+    text[..start].ends_with('\n') && (name == "bibliographystyle" || DIVIDERS.iter().any(is_it))
 }
 
 fn command(text: &str) -> (&str, &str) {

@@ -1,6 +1,6 @@
 //! Splits Org into sections at its headlines.
 
-use super::line::lines;
+use super::line::{lines, lines_from};
 use crate::anchor::Anchor;
 use crate::tree::{Draft, Structure, close_headings};
 
@@ -16,7 +16,7 @@ pub(super) fn parse(text: &str) -> Structure {
         };
         let closes = |name: &str| block.filter(|(open, _)| open.eq_ignore_ascii_case(name));
         if let Some((level, title)) = headline(line.text) {
-            found.drafts.push(Draft::heading(title, level, line.span()));
+            found.drafts.push(Draft::heading(title, level, line.start..head_end(text, line.end)));
         } else if let Some(name) = after("#+begin_").and_then(|rest| rest.split_whitespace().next()) {
             if block.is_none() || closes(name).is_some() {
                 block = Some((name, found.drafts.len()));
@@ -38,6 +38,19 @@ pub(super) fn parse(text: &str) -> Structure {
     }
     close_headings(&mut found.drafts, text.len());
     found
+}
+
+/// Takes in the dates and properties, which count only right below their headline.
+fn head_end(text: &str, end: usize) -> usize {
+    let mut below = lines_from(text, end).peekable();
+    let is_dates =
+        |line: &str| ["SCHEDULED:", "DEADLINE:", "CLOSED:"].iter().any(|key| line.starts_with(key));
+    let end = below.next_if(|line| is_dates(line.text.trim_start())).map_or(end, |line| line.end);
+    if below.next().is_none_or(|line| !line.text.trim_start().eq_ignore_ascii_case(":properties:")) {
+        return end;
+    }
+    let mut drawer = below.take_while(|line| line.text.trim_start().starts_with(':'));
+    drawer.find(|line| line.text.trim_start().eq_ignore_ascii_case(":end:")).map_or(end, |line| line.end)
 }
 
 /// Leaves out state, priority, progress and tags, so that ticking off a task keeps its ref.
