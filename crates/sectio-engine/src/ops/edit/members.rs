@@ -11,7 +11,7 @@ pub fn is_bracketed(text: &str, value: &Span) -> bool {
 }
 
 /// Adds a first or a last member, laid out like the others.
-pub fn insert(text: &str, value: Span, mode: Mode, new: &str) -> Splice {
+pub fn insert(text: &str, format: &str, value: Span, mode: Mode, new: &str) -> Splice {
     let (start, end) = (value.start + 1, value.end - 1);
     let inside = &text[start..end];
     let (first, last) = (end - inside.trim_start().len(), start + inside.trim_end().len());
@@ -20,12 +20,50 @@ pub fn insert(text: &str, value: Span, mode: Mode, new: &str) -> Splice {
         if indent::is_at_margin(new) { indent::to(margin.unwrap_or_default(), new, &[]) } else { new.into() };
     let member = laid_out.trim().trim_end_matches(',');
     let gap = margin.map_or(" ".into(), |margin| format!("\n{margin}"));
+    let (code, comments) = text[start..last].split_at(end_of_code(&text[start..last], format));
+    let (at, comments) = (start + code.len(), with_line_feeds(comments));
+    // What follows a comment needs a line of its own.
+    let below = if comments.is_empty() || margin.is_some() { gap.as_str() } else { "\n" };
     match mode {
         _ if inside.trim().is_empty() => Splice::new(start..start, member),
+        _ if code.is_empty() => Splice::new(last..last, format!("{below}{member}")),
         Mode::Prepend => Splice::new(first..first, format!("{member},{gap}")),
-        _ if text[..last].ends_with(',') => Splice::new(last..last, format!("{gap}{member},")),
-        _ => Splice::new(last..last, format!(",{gap}{member}")),
+        _ if code.ends_with(',') => Splice::new(last..last, format!("{below}{member},")),
+        _ => Splice::new(at..last, format!(",{comments}{below}{member}")),
     }
+}
+
+/// The end of the last token that is not a comment.
+fn end_of_code(members: &str, format: &str) -> usize {
+    let line_mark = if format == "json" { "//" } else { "#" };
+    let (mut end, mut at) = (0, 0);
+    while let Some(first) = members[at..].chars().next() {
+        let (before, rest) = members.split_at(at);
+        let through = |closer: &str| rest.find(closer).map_or(rest.len(), |at| at + closer.len());
+        // YAML's plain text may hold quotes and `#`.
+        let in_word =
+            format == "yaml" && before.ends_with(|c: char| !c.is_whitespace() && !"[{,:".contains(c));
+        if rest.starts_with(line_mark) && !in_word {
+            at += through("\n");
+        } else if rest.starts_with("/*") && format == "json" {
+            at += through("*/");
+        } else {
+            at +=
+                if matches!(first, '"' | '\'') && !in_word { string_length(rest) } else { first.len_utf8() };
+            end = if first.is_whitespace() { end } else { at };
+        }
+    }
+    end
+}
+
+fn string_length(text: &str) -> usize {
+    let (quote, mut escaped) = (text.as_bytes()[0], false);
+    let closing = text.bytes().skip(1).position(|byte| {
+        let closes = byte == quote && !escaped;
+        escaped = quote == b'"' && byte == b'\\' && !escaped;
+        closes
+    });
+    closing.map_or(text.len(), |at| at + 2)
 }
 
 /// `new`, ending in a comma if and only if the member that it replaces does.

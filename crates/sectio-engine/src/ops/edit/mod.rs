@@ -10,6 +10,7 @@ pub(crate) mod diff;
 mod encode;
 mod find;
 mod folder;
+mod frame;
 mod hash;
 mod heading;
 mod indent;
@@ -20,6 +21,7 @@ mod place;
 mod splice;
 mod structure;
 pub(crate) mod subject;
+mod syntax;
 #[cfg(test)]
 mod tests;
 
@@ -191,11 +193,7 @@ impl Edit {
     fn creation(&self, path: &str) -> Result<Change> {
         let bytes = encode::new_file(path, self.text.as_deref().unwrap_or_default())?;
         let source = change::parse(path, &bytes)?;
-        Ok(Change {
-            bytes,
-            warnings: structure::faults(&source.document),
-            target: Target::of_document(source),
-        })
+        Ok(Change { bytes, warnings: syntax::faults(&source.document), target: Target::of_document(source) })
     }
 }
 

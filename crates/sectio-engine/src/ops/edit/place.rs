@@ -4,7 +4,7 @@ use sectio_parse::code::offside;
 use sectio_parse::{Document, Section, SectionKind, Span};
 
 use super::splice::{Spacing, Splice, filled, line_start, past_line_end, starts_line};
-use super::{Mode, heading, indent, members};
+use super::{Mode, frame, heading, indent, members};
 use crate::{Code, Error, Picked, Result, Target};
 
 const INDENTED: &str = "the text was indented to fit the section";
@@ -64,6 +64,8 @@ impl Site<'_> {
         let has_sections = self.document().sections.iter().any(|section| !section.is_synthetic());
         let content = text.len() - text.trim_start().len()..text.trim_end().len();
         let is_page = || text.to_ascii_lowercase().contains("</html>");
+        let opening = &text[..frame::opening_end(self.document(), text)];
+        let drops_opening = || opening.lines().next().is_some_and(|first| !new.starts_with(first));
         match self.mode {
             Mode::Delete => {
                 Err(self.refuse("it is a whole document", "a section's ref, or replace_all to empty it"))
@@ -71,38 +73,26 @@ impl Site<'_> {
             Mode::ReplaceBody if has_sections => {
                 Err(self.refuse("it is a document with sections", "a section's ref, or replace_all"))
             }
+            Mode::ReplaceBody | Mode::ReplaceSubtree if drops_opening() => Err(self.refuse(
+                "the text lacks its header row, front matter or first line",
+                "replace_all, or start the text with that",
+            )),
             mode if !mode.inserts() => Ok(self.in_span(0..text.len(), new, self.spacing())),
             _ if self.format() == "html" && is_page() => {
                 Err(self.refuse("the text would be outside the page", "a section's ref, or replace_text"))
             }
+            _ if self.format() == "vue" && !new.trim_start().starts_with('<') => {
+                Err(self.refuse("the text would be outside its blocks", "a section's ref, or replace_text"))
+            }
             mode if self.format() == "json" && members::is_bracketed(text, &content) => {
-                Ok(members::insert(text, content, mode, new))
+                Ok(members::insert(text, self.format(), content, mode, new))
             }
             Mode::Prepend => {
-                let rest = self.past_docstring(self.opening_end()..text.len(), new);
+                let rest = self.past_docstring(frame::top(self.document(), text, new)..text.len(), new);
                 Ok(self.in_span(rest, new, self.spacing()))
             }
-            _ => Ok(self.in_span(0..text.len(), new, self.spacing())),
+            _ => Ok(self.in_span(0..frame::bottom(self.document(), text, new), new, self.spacing())),
         }
-    }
-
-    /// The end of what only works at the very top: front matter, a `#!` line, a table's header row.
-    fn opening_end(&self) -> usize {
-        let (document, text) = (self.document(), self.text);
-        if matches!(self.format(), "markdown" | "mdx") {
-            let above = &text[..line_start(text, document.breaks.first().copied().unwrap_or(text.len()))];
-            let is_fenced = above.starts_with("---") || above.starts_with("+++");
-            return if is_fenced && above.trim().contains('\n') {
-                filled(text, &(0..above.len())).end
-            } else {
-                0
-            };
-        }
-        let has_first_line = matches!(self.format(), "csv" | "tsv")
-            || (text.starts_with("#!") && !text.starts_with("#!["))
-            || text.starts_with("<?xml")
-            || text.lines().next().is_some_and(|line| line.trim_end() == "<?php");
-        if has_first_line { document.lines.end(1) } else { 0 }
     }
 
     /// A Python docstring is one only while it comes first. A comment may go above it.
@@ -158,7 +148,7 @@ impl Site<'_> {
             _ => body.clone(),
         };
         if is_key && mode.inserts() && members::is_bracketed(text, &body) {
-            return Ok(members::insert(text, body, mode, new));
+            return Ok(members::insert(text, self.format(), body, mode, new));
         }
         let follows_lines = mode == Mode::AppendSubtree && section.subtree_end > index + 1;
         if is_key && mode.inserts() && !starts_line(text, body.start) && !follows_lines {

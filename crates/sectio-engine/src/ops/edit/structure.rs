@@ -2,12 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use sectio_parse::{Document, Section, SectionKind, Span, code, parse_text};
+use sectio_parse::{Document, Section, SectionKind, Span, parse_text};
 
-use super::Mode;
+use super::{Mode, syntax};
 use crate::Source;
-
-const UNCLOSED: &str = "this edit leaves a code fence or comment unclosed";
 
 /// An edit's two documents. They differ only in `old` and `new`, which start at the same offset.
 pub struct Versions<'a> {
@@ -19,18 +17,7 @@ pub struct Versions<'a> {
 
 impl Versions<'_> {
     pub fn warnings(&self) -> Vec<String> {
-        let (before, after) = (&self.before.document, &self.after.document);
-        let mut warnings = Vec::new();
-        if after.warnings.len() > before.warnings.len() {
-            warnings.extend(after.warnings.iter().map(|warning| format!("after this edit: {warning}")));
-        } else if let now @ 1.. = code::syntax_errors(after)
-            && now > code::syntax_errors(before)
-        {
-            warnings.push("this edit adds a syntax error".into());
-        }
-        if leaves_block_open(after) && !leaves_block_open(before) {
-            warnings.push(UNCLOSED.into());
-        }
+        let mut warnings = syntax::new_faults(self.before, self.after);
         warnings.extend(self.neighbours());
         warnings.extend(self.adopted_text());
         warnings.extend(self.twin());
@@ -41,7 +28,7 @@ impl Versions<'_> {
     pub fn landing(&self, index: usize, mode: Mode) -> Option<String> {
         let (section, after) = (&self.before.document.sections[index], &self.after.document);
         let is_broken = after.warnings.len() > self.before.document.warnings.len();
-        if is_broken || !matches!(section.kind, SectionKind::Definition(_) | SectionKind::Key) {
+        if !matches!(section.kind, SectionKind::Definition(_) | SectionKind::Key) {
             return None;
         }
         let (new, name) = (&after.text[self.new.clone()], self.before.section_suffix(index));
@@ -52,13 +39,15 @@ impl Versions<'_> {
             after.sections_at(first).any(|holder| after.sections[holder].head.start == section.head.start);
         match only_function(after, new) {
             Some(inner)
-                if is_inside && is_function(section) && mode != Mode::Prepend && mode != Mode::Append =>
+                if (is_inside || is_broken)
+                    && is_function(&self.before.document, section)
+                    && !matches!(mode, Mode::Prepend | Mode::Append) =>
             {
                 Some(format!(
                     "`{inner}` is now nested inside {name}; to put it beside or in place of that, undo and use replace_all"
                 ))
             }
-            None if !is_inside && matches!(after.format.name(), "python" | "yaml") => {
+            None if !is_inside && !is_broken && matches!(after.format.name(), "python" | "yaml") => {
                 Some(format!("by its indentation, the new text is outside {name}"))
             }
             _ => None,
@@ -147,8 +136,15 @@ impl Versions<'_> {
     }
 }
 
-fn is_function(section: &Section) -> bool {
-    matches!(section.kind, SectionKind::Definition("function" | "method"))
+/// A test is one, and a group of tests is not.
+fn is_function(document: &Document, section: &Section) -> bool {
+    let head = document.text[section.head.clone()].trim_start();
+    match section.kind {
+        SectionKind::Definition("test") => {
+            head.starts_with("it") || head.starts_with("test") && !head.starts_with("test.describe")
+        }
+        kind => matches!(kind, SectionKind::Definition("function" | "method")),
+    }
 }
 
 /// The name of the function that is all of `new`.
@@ -156,7 +152,7 @@ fn only_function(document: &Document, new: &str) -> Option<String> {
     let mut alone = parse_text(document.format, new.to_owned());
     let is_alone = alone.children(None).count() == 1 && alone.warnings.is_empty();
     let first = alone.sections.drain(..).next().filter(|_| is_alone)?;
-    (is_function(&first) && first.body.is_some()).then_some(first.title)
+    (is_function(&alone, &first) && first.body.is_some()).then_some(first.title)
 }
 
 /// The sections with the title of an earlier sibling, and the headings with that of their parent.
@@ -180,29 +176,6 @@ fn is_unmatched(section: &Section, others: &HashSet<&str>) -> bool {
     !is_element && section.anchor.as_deref().is_none_or(|anchor| !others.contains(anchor))
 }
 
-/// What is wrong with a new document.
-pub fn faults(document: &Document) -> Vec<String> {
-    document.warnings.iter().cloned().chain(leaves_block_open(document).then(|| UNCLOSED.into())).collect()
-}
-
 fn named(document: &Document) -> impl Iterator<Item = (usize, &Section)> {
     document.sections.iter().enumerate().filter(|(_, section)| !section.is_synthetic())
-}
-
-/// Whether Markdown's fences do not pair up, or a heading at its end would not be one.
-fn leaves_block_open(document: &Document) -> bool {
-    if !matches!(document.format.name(), "markdown" | "mdx") {
-        return false;
-    }
-    let text = document.text.replace('\r', "\n");
-    let is_fence = |line: &&str| {
-        line.starts_with("~~~") || (line.starts_with("```") && !line.trim_start_matches('`').contains('`'))
-    };
-    let is_odd = text.lines().map(str::trim).filter(is_fence).count() % 2 == 1;
-    let end = text.len();
-    is_odd
-        || parse_text(document.format, text + "\n\n# End\n")
-            .sections
-            .last()
-            .is_none_or(|last| last.head.start < end)
 }

@@ -52,6 +52,45 @@ fn blocks_stay_apart_and_rows_stay_together() {
 }
 
 #[test]
+fn lines_that_work_only_in_their_place_keep_it() {
+    // `¦` is where the new line goes.
+    for (reference, mode, marked) in [
+        ("a.rs", Prepend, "// Mine.\n//! Docs.\n#![allow(\n  a)]\n¦\n/// F.\nfn f() {}\n"),
+        ("a.tsx", Prepend, "'use client';\n¦f();\n"),
+        ("a.php", Prepend, "<?php\n\ndeclare(strict_types=1);\nnamespace A;\n¦f();\n"),
+        ("a.rb", Prepend, "# frozen_string_literal: true\n¦f\n"),
+        ("a.php", Append, "<?php\nf();\n¦?>\n"),
+        ("a.tex", Append, "\\begin{document}\nx\n¦\\end{document}\n"),
+        ("a.tex#a", Append, "\\section{A}\nx\n¦\n\\bibliography{b}\n"),
+        ("a.org#a", Prepend, "* A\nDEADLINE: <2030-01-01>\n:PROPERTIES:\n:K: v\n:END:\n¦x\n"),
+        ("a.rb#a", ReplaceBody, "def a(b)\n¦end\n"),
+        ("a.lua#M.b", Append, "M.b = function()\n  -- To do.\n¦end\n"),
+    ] {
+        let new = if reference == "a.rs" { "use g;" } else { "g();" };
+        check(
+            &marked.replace('¦', ""),
+            Edit::new(reference, mode, new),
+            &marked.replace('¦', &format!("{new}\n")),
+        );
+    }
+    check("package p\n", Edit::new("a.go", Prepend, "// Mine."), "// Mine.\npackage p\n");
+    let manual = |text: &str| format!("= A\nAn Author\n:toc:\n\n{text}\n\nifdef::b[]\n== B\nendif::[]\n");
+    check(&manual("x"), Edit::new("a.adoc#a", ReplaceBody, "y"), &manual("y"));
+    check("k,v\n1,a\n", Edit::new("a.csv", ReplaceBody, "k,v\n2,b"), "k,v\n2,b\n");
+    assert!(refusal("k,v\n1,a\n", Edit::new("a.csv", ReplaceBody, "2,b")).contains("header row"));
+    assert!(refusal("<script>\n</script>\n", Edit::new("a.vue", Append, "g();")).contains("outside"));
+}
+
+#[test]
+fn a_new_comma_goes_before_a_comment() {
+    let append = |reference| Edit::new(reference, Append, "2");
+    check("{\"a\": [\n  \"//\" // b\n]}", append("a.jsonc#/a"), "{\"a\": [\n  \"//\", // b\n  2\n]}");
+    check("a = [\n  '#', # it's\n]\n", append("a.toml#/a"), "a = [\n  '#', # it's\n  2,\n]\n");
+    check("a = [\n  # none\n]\n", append("a.toml#/a"), "a = [\n  # none\n  2\n]\n");
+    check("a: [it's, b#c]\n", append("a.yml#/a"), "a: [it's, b#c, 2]\n");
+}
+
+#[test]
 fn the_final_newline_or_its_absence_stays() {
     check("# A\n\nx", Edit::new("a.md#a", Append, "y\n"), "# A\n\nx\n\ny");
     check("# A\n\nx", Edit::new("a.md#a", ReplaceBody, "y\n"), "# A\n\ny");
@@ -262,6 +301,10 @@ fn changes_to_the_structure_around_draw_a_warning() {
         (POOL, Edit::new("a.py#P.f", AppendSubtree, "        def h():\n            pass")),
         ("fn f() {\n}\n", Edit::new("a.rs#f", ReplaceBody, "fn g() {\n}")),
         ("a:\n  b:\n    c: 1\n", Edit::new("a.yml#/a/b", AppendSubtree, "  d: 2")),
+        (JSON, replace("a.json", "true", "true,")),
+        ("#if A\nint f(int a) {\n#else\nint f() {\n#endif\n}\n", Edit::new("a.c#f", ReplaceBody, "g();")),
+        ("it('a', () => {\n});\n", Edit::new("a.ts#a", AppendSubtree, "it('b', () => {\n});")),
+        ("package p\nfunc f() {\n}\n", Edit::new("a.go#f", AppendSubtree, "func g() {\n}")),
     ];
     let warnings =
         edits.map(|(text, edit)| change(edit, text.as_bytes()).unwrap().warnings.join(" | ") + "\n");
@@ -281,6 +324,10 @@ fn changes_to_the_structure_around_draw_a_warning() {
         `h` is now nested inside #P.f; to put it beside or in place of that, undo and use replace_all
         `g` is now nested inside #f; to put it beside or in place of that, undo and use replace_all
         by its indentation, the new text is outside #/a/b
+        after this edit it is no longer strict JSON: key must be a string at line 5 column 3
+        after this edit, `#if` and `#endif` no longer pair up
+        `b` is now nested inside #a; to put it beside or in place of that, undo and use replace_all
+        after this edit: syntax error at line 3, or syntax the parser does not know | `g` is now nested inside #f; to put it beside or in place of that, undo and use replace_all
     "#]]
     .assert_eq(&warnings.concat());
 }
