@@ -155,6 +155,13 @@ impl Site {
             (Client::Claude, Scope::User) if from_variable("CLAUDE_CONFIG_DIR").is_none() => {
                 server = vec![self.home.join(".claude.json")];
             }
+            // Codex reads that file instead, unless it is empty.
+            (Client::Codex, _) => {
+                let overriding = instructions[0].with_file_name("AGENTS.override.md");
+                if overriding.metadata().is_ok_and(|metadata| metadata.len() > 0) {
+                    instructions.insert(0, overriding);
+                }
+            }
             (Client::Opencode, Scope::User) => instructions.push(self.home.join(".claude/CLAUDE.md")),
             _ => {}
         }

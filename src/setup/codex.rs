@@ -30,16 +30,17 @@ fn entry<'a>(document: &'a Document<&str>) -> Option<&'a Item> {
     document.get("mcp_servers")?.get("sectio")
 }
 
-pub fn add(text: &str, launch: &Launch) -> Outcome<String> {
+pub fn add(text: &str, launch: &Launch, is_outdated: bool) -> Outcome<String> {
     let (document, program) = (parse(text)?, Value::from(&launch.program));
-    if let Some(entry) = entry(&document) {
-        let gone = entry.get("command").filter(|command| command.as_str().is_some_and(is_gone));
-        return Ok(match gone.and_then(Item::span) {
-            Some(old) => format!("{}{program}{}", &text[..old.start], &text[old.end..]),
-            None => text.into(),
-        });
-    }
     let (arguments, variables) = (Array::from_iter(launch.words("serve")), Array::from_iter(VARIABLES));
+    if let Some(entry) = entry(&document) {
+        let replaced = |old: Range<usize>, new: String| [&text[..old.start], &new, &text[old.end..]].concat();
+        if let Some(old) = entry.get("args").and_then(Item::span).filter(|_| is_outdated) {
+            return add(&replaced(old, arguments.to_string()), launch, false);
+        }
+        let gone = entry.get("command").filter(|command| command.as_str().is_some_and(is_gone));
+        return Ok(gone.and_then(Item::span).map_or(text.into(), |old| replaced(old, program.to_string())));
+    }
     let table =
         format!("[mcp_servers.sectio]\ncommand = {program}\nargs = {arguments}\nenv_vars = {variables}");
     let edited = lines::append(text, &table);

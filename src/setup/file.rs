@@ -34,17 +34,26 @@ pub struct Change {
     receipt: Option<Receipt>,
 }
 
-/// Applies `edit` for each piece, behind any byte order mark.
-fn each(text: &str, pieces: &[Piece], edit: impl Fn(Piece, &str) -> Outcome<String>) -> Outcome<String> {
+/// JavaScript writes half a surrogate pair as an escape that the JSON parser rejects, so such escapes wear a mask.
+const SURROGATE: [&str; 2] = ["\\ud", "\\u0000\u{f8ff}"];
+
+/// The byte order mark, and the rest as pieces see it.
+fn unwrapped(text: &str) -> (&str, String) {
     let (mark, body) = text.strip_prefix(BOM).map_or(("", text), |body| (BOM, body));
-    let edited = pieces.iter().try_fold(body.to_owned(), |text, piece| edit(*piece, &text))?;
-    Ok(format!("{mark}{edited}"))
+    (mark, body.replace(SURROGATE[0], SURROGATE[1]))
 }
 
-/// Whether the file at `path` has this piece.
-pub fn holds(path: &Path, piece: Piece) -> bool {
+/// Applies `edit` for each piece.
+fn each(text: &str, pieces: &[Piece], edit: impl Fn(Piece, &str) -> Outcome<String>) -> Outcome<String> {
+    let (mark, body) = unwrapped(text);
+    let edited = pieces.iter().try_fold(body, |text, piece| edit(*piece, &text))?;
+    Ok(format!("{mark}{}", edited.replace(SURROGATE[1], SURROGATE[0])))
+}
+
+/// Whether the file at `path` has an entry for this server.
+pub fn holds(path: &Path, server: Piece) -> bool {
     let text = path.is_file().then(|| fs::read_to_string(path).ok()).flatten().unwrap_or_default();
-    each(&text, &[piece], Piece::remove).is_ok_and(|stripped| stripped != text)
+    server.entry(&unwrapped(&text).1).is_some()
 }
 
 impl File {
@@ -63,7 +72,11 @@ impl File {
     }
 
     pub fn has_custom_entry(&self, text: &str, launch: &Launch) -> bool {
-        self.wanted.iter().any(|piece| piece.is_customized(text.trim_start_matches(BOM), launch))
+        self.wanted.iter().any(|piece| piece.is_customized(&unwrapped(text).1, launch))
+    }
+
+    pub fn has_entry(&self, text: &str) -> bool {
+        self.pieces.iter().any(|piece| piece.entry(&unwrapped(text).1).is_some())
     }
 
     pub fn mentions_sectio(&self) -> bool {
@@ -77,6 +90,7 @@ impl File {
         }
         match fs::symlink_metadata(&self.real) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            Ok(metadata) if metadata.is_symlink() => Err("it is a link to a file that does not exist".into()),
             Ok(metadata) if !metadata.is_file() => Err("it is not a regular file".into()),
             _ => {
                 let bytes = fs::read(&self.real).map_err(|error| format!("it cannot be read ({error})"))?;

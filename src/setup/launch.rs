@@ -7,6 +7,7 @@ use sectio_engine::state::real_path;
 use sectio_engine::{Error, Result};
 
 use super::clients::Scope;
+use super::entry::Entry;
 use crate::paths::show;
 
 const NAME: &str = "sectio";
@@ -45,6 +46,11 @@ impl Launch {
         std::iter::once(command).chain(config).map(str::to_owned).collect()
     }
 
+    /// Whether a config file was given that `entry` does not name.
+    pub fn changes_config(&self, entry: &Entry) -> bool {
+        self.config_file.as_ref().is_some_and(|file| !entry.words.contains(file))
+    }
+
     /// The hook as a shell's command line.
     pub fn hook(&self) -> String {
         let words = std::iter::once(self.program.clone()).chain(self.words("hook"));
@@ -63,7 +69,7 @@ pub fn is_own_hook(line: &str) -> bool {
     line.strip_suffix(" hook").is_some_and(|program| is_sectio(program.trim_matches('\'')))
 }
 
-fn is_sectio(program: &str) -> bool {
+pub fn is_sectio(program: &str) -> bool {
     Path::new(program).file_stem().is_some_and(|name| name == NAME)
 }
 

@@ -5,6 +5,7 @@
 
 mod clients;
 mod codex;
+mod entry;
 mod file;
 mod instructions;
 mod json;
@@ -58,7 +59,7 @@ impl Setup {
         let mut report =
             Report { clients, dry_run: self.dry_run, files: Vec::new(), tools: None, steps: Vec::new() };
         if self.remove {
-            report.files = self.take_out(&site, &files, workspace.home());
+            report.files = self.take_out(&site, &files, workspace.home(), &mut warnings);
         } else {
             let launch = Launch::find(site.scope, globals.config.as_deref())?;
             report.files = files
@@ -136,10 +137,22 @@ impl Setup {
         row.unwrap_or_else(|reason| Row::refused(file, reason, file.snippet(launch)))
     }
 
-    fn take_out(&self, site: &Site, files: &[File], home: Option<&Home>) -> Vec<Row> {
+    fn take_out(
+        &self,
+        site: &Site,
+        files: &[File],
+        home: Option<&Home>,
+        warnings: &mut Vec<String>,
+    ) -> Vec<Row> {
         let (mut rows, mut folders) = (Vec::new(), Vec::new());
         for file in files {
             let row = file.removal(site, home).and_then(|change| {
+                if change.after.as_ref().is_some_and(|text| file.has_entry(text)) {
+                    warnings.push(format!(
+                        "the sectio entry in {} is not as setup writes it, so it stays; take it out yourself",
+                        file.shown
+                    ));
+                }
                 if change.before == change.after {
                     return Ok(None);
                 }

@@ -4,6 +4,7 @@ use sectio_engine::{Effect, ops};
 use serde_json::{Value, json};
 
 use super::clients::Client;
+use super::entry::{CURSOR_ROOT, Entry};
 use super::launch::{Launch, is_gone, is_own_hook};
 use super::lines::Outcome;
 use super::{codex, instructions, json};
@@ -32,9 +33,11 @@ impl Piece {
 
     /// Adding a piece that is there changes nothing, unless it is out of date.
     pub fn add(self, text: &str, launch: &Launch) -> Outcome<String> {
+        let is_outdated =
+            self.entry(text).is_some_and(|entry| entry.is_setups() && launch.changes_config(&entry));
         match self {
-            Self::Server(Client::Codex) => codex::add(text, launch),
-            Self::Server(client) => add_server(text, client, launch),
+            Self::Server(Client::Codex) => codex::add(text, launch, is_outdated),
+            Self::Server(client) => add_server(text, client, launch, is_outdated),
             Self::Instructions => instructions::add(text),
             Self::Hooks(client) => {
                 events(client).into_iter().try_fold(text.into(), |text: String, (event, matcher)| {
@@ -48,21 +51,27 @@ impl Piece {
         }
     }
 
-    /// Whether `text` starts the server in another way than setup would have it.
-    pub fn is_customized(self, text: &str, launch: &Launch) -> bool {
-        let Self::Server(client) = self else { return false };
-        let command = |text: &str| {
-            let entry = match client {
-                Client::Codex => toml::from_str::<Value>(text).ok()?.pointer("/mcp_servers/sectio")?.clone(),
-                _ => json::get(text, &[servers_key(client), "sectio"]).ok()??,
-            };
-            Some([entry["command"].clone(), entry["args"].clone()])
+    /// The server's entry, if this piece is a server and `text` has one.
+    pub fn entry(self, text: &str) -> Option<Entry> {
+        let Self::Server(client) = self else { return None };
+        let value = match client {
+            Client::Codex => toml::from_str::<Value>(text).ok()?.pointer("/mcp_servers/sectio")?.clone(),
+            _ => json::get(text, &[servers_key(client), "sectio"]).ok()??,
         };
-        command(text) != self.add("", launch).ok().and_then(|fresh| command(&fresh))
+        Some(Entry::new(&value))
     }
 
+    /// Whether `text` starts the server in another way than setup would have it.
+    pub fn is_customized(self, text: &str, launch: &Launch) -> bool {
+        let words = |text: &str| self.entry(text).map(|entry| entry.words);
+        words(text) != self.add("", launch).ok().and_then(|fresh| words(&fresh))
+    }
+
+    /// What the user wrote or changed stays.
     pub fn remove(self, text: &str) -> Outcome<String> {
         match self {
+            Self::Server(_) if self.entry(text).is_some_and(|entry| !entry.is_setups()) => Ok(text.into()),
+            Self::Approvals if !has_most_rules(text)? => Ok(text.into()),
             Self::Server(Client::Codex) => codex::remove(text),
             Self::Server(client) => json::remove(text, &[servers_key(client), "sectio"]),
             Self::Instructions => instructions::remove(text),
@@ -88,6 +97,12 @@ fn rules() -> impl Iterator<Item = Value> {
     reading.map(|tool| format!("mcp__sectio__{}", tool.name).into())
 }
 
+/// Setup adds them all, so a few are the user's own.
+fn has_most_rules(text: &str) -> Outcome<bool> {
+    let listed = list(text, ALLOWED)?;
+    Ok(rules().filter(|rule| listed.contains(rule)).count() * 2 > rules().count())
+}
+
 fn servers_key(client: Client) -> &'static str {
     match client {
         Client::Opencode => "mcp",
@@ -96,10 +111,11 @@ fn servers_key(client: Client) -> &'static str {
     }
 }
 
-/// An entry that is there may hold the user's flags, so only a program that has gone is replaced.
-fn add_server(text: &str, client: Client, launch: &Launch) -> Outcome<String> {
+/// An entry that is there may hold the user's flags. Unless it is outdated, only a program that has gone is replaced.
+fn add_server(text: &str, client: Client, launch: &Launch, is_outdated: bool) -> Outcome<String> {
     let (key, program, mut arguments) = (servers_key(client), &launch.program, launch.words("serve"));
-    if json::get(text, &[key, "sectio"])?.is_some() {
+    let is_there = json::get(text, &[key, "sectio"])?.is_some();
+    if is_there && !is_outdated {
         let path = [key, "sectio", "command", "0"];
         let path = if client == Client::Opencode { &path[..] } else { &path[..3] };
         let gone = json::get(text, path)?.is_some_and(|old| old.as_str().is_some_and(is_gone));
@@ -107,7 +123,7 @@ fn add_server(text: &str, client: Client, launch: &Launch) -> Outcome<String> {
     }
     if client == Client::Cursor {
         // Cursor need not start its servers in the project.
-        arguments.extend(["--root".into(), "${workspaceFolder}".into()]);
+        arguments.extend(CURSOR_ROOT.map(String::from));
     }
     let entry = match client {
         Client::Opencode => {
@@ -116,7 +132,13 @@ fn add_server(text: &str, client: Client, launch: &Launch) -> Outcome<String> {
         Client::Gemini => json!({ "command": program, "args": arguments }),
         _ => json!({ "type": "stdio", "command": program, "args": arguments }),
     };
-    json::set(text, &[key, "sectio"], entry)
+    if !is_there {
+        return json::set(text, &[key, "sectio"], entry);
+    }
+    let mut fields = ["command", "args"].into_iter().filter_map(|field| Some((field, entry.get(field)?)));
+    fields.try_fold(text.into(), |text: String, (field, value)| {
+        json::set(&text, &[key, "sectio", field], value.clone())
+    })
 }
 
 /// Each event with the tools that it is for.

@@ -74,7 +74,7 @@ impl Report {
                 (Some(reason), Some(snippet)) => {
                     writeln!(
                         text,
-                        ": {reason}. Fix that and run setup again, or add this yourself:\n\n{snippet}"
+                        ": {reason}. Fix that, then run setup again or add this yourself:\n\n{snippet}"
                     )
                 }
                 (Some(reason), None) => writeln!(text, ": {reason}. Fix that, or take sectio out yourself."),

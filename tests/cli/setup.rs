@@ -269,7 +269,7 @@ fn removing_keeps_what_was_added_since_and_needs_no_record() {
     let project = Project::new(&[]);
     setup(&project, &["claude", "codex"]);
     project.write("AGENTS.md", format!("Before.\n\n{}After.\n", text(&project, "AGENTS.md")));
-    let more = "\n[mcp_servers.sectio.env]\nA = '''\n[b]\n'''\n\n# Mine.\n[tools]\nweb = true\n";
+    let more = "\n[mcp_servers.sectio.tools.edit]\nA = '''\n[b]\n'''\n\n# Mine.\n[tools]\nweb = true\n";
     project.write(
         ".codex/config.toml",
         format!("model = 'x'\n\n{}{more}", text(&project, ".codex/config.toml")),
@@ -288,6 +288,46 @@ fn removing_keeps_what_was_added_since_and_needs_no_record() {
     assert_eq!(text(&project, ".codex/config.toml"), "model = 'x'\n\n# Mine.\n[tools]\nweb = true\n");
     assert_eq!(text(&project, ".mcp.json"), "{\n  \"mcpServers\": {\n    \"db\": {}\n  }\n}\n");
     assert_eq!(setup(&project, &["--remove"]), "nothing to remove\n");
+}
+
+#[test]
+fn what_the_user_wrote_survives_setup_and_removal() {
+    let project = Project::new(&[
+        (".mcp.json", r#"{"mcpServers":{"sectio":{"command":"sectio","args":["compat","chapter-mcp"]}}}"#),
+        (".cursor/mcp.json", r#"{"mcpServers":{"sectio":{"url":"http://localhost:1/mcp"}}}"#),
+        (".codex/config.toml", "[mcp_servers.sectio]\ncommand = 'sectio'\nargs = ['serve']\nenv.A = 'b'\n"),
+        (".claude/settings.json", r#"{"permissions":{"allow":["mcp__sectio__read"]}}"#),
+        ("opencode.json", r#"{"history": "cut \ud83d", "path": "C:\\udo"}"#),
+        ("AGENTS.md", "```\n<!-- sectio:begin -->\nexample\n<!-- sectio:end -->\n```\n"),
+    ]);
+    let original = tree(&project.root());
+    assert_eq!(setup(&project, &["--remove"]).matches("so it stays").count(), 3);
+    assert_eq!(tree(&project.root()), original);
+    setup(&project, &ALL);
+    assert_eq!(text(&project, "AGENTS.md").matches("sectio:begin").count(), 2);
+    setup(&project, &["--remove"]);
+    assert_eq!(tree(&project.root()), original);
+}
+
+#[test]
+fn a_config_file_reaches_the_entries_of_an_earlier_run() {
+    let project = Project::new(&[("mine.toml", "")]);
+    let original = tree(&project.root());
+    setup(&project, &ALL);
+    assert!(!setup(&project, &[&ALL[..], &["--config", "mine.toml"]].concat()).contains("warning"));
+    for path in [".mcp.json", ".codex/config.toml", "opencode.json", ".cursor/mcp.json"] {
+        assert_eq!(text(&project, path).matches("mine.toml").count(), 1, "{path}");
+    }
+    setup(&project, &["--remove"]);
+    assert_eq!(tree(&project.root()), original);
+}
+
+#[test]
+fn codex_gets_its_instructions_in_the_file_that_overrides() {
+    let project = Project::new(&[("AGENTS.override.md", "Mine.\n")]);
+    setup(&project, &["codex"]);
+    assert!(text(&project, "AGENTS.override.md").contains("sectio:begin"));
+    assert!(!project.root().join("AGENTS.md").exists());
 }
 
 #[test]
