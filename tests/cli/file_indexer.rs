@@ -85,6 +85,16 @@ fn it_offers_the_sixteen_tools() {
 }
 
 #[test]
+fn an_unseen_change_to_a_section_is_not_overwritten() {
+    let (indexer, changed) = (Indexer::new(GUIDE), GUIDE.replace("kettle.", "kettle. Mine."));
+    indexer.text("outline", json!({}));
+    indexer.project.write("a.md", &changed);
+    assert!(indexer.edit("s3", "replace_body", "New.").unwrap_err().contains("changed by something else"));
+    assert_eq!(indexer.file(), changed);
+    indexer.edit("s3", "replace_body", "New.").unwrap();
+}
+
+#[test]
 fn an_outline_row_has_id_level_title_lines_tokens_and_chunks() {
     let indexer = Indexer::new(&format!("Before.\n\n# Guide\n\n## Setup\n\n## Tuning\n\n{}", prose(200)));
     expect![[r#"

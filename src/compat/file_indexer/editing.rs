@@ -30,6 +30,14 @@ pub fn edit_section(request: &mut Request) -> Result<String> {
             "read_span shows its source",
         ));
     }
+    if (replaces || mode == Mode::Delete) && before.is_changed[index] {
+        let message = format!("{id} was changed by something else; nothing was written");
+        return Err(Error::new(
+            Code::Conflict,
+            message,
+            "read_section shows it as it is now; then call again",
+        ));
+    }
     let edit = Edit {
         // The ref is right for exactly this version of the document.
         hash: Some(short_hash(&document.text)),

@@ -24,6 +24,8 @@ pub struct Numbered {
     pub source: Arc<Source>,
     numbers: Vec<usize>,
     last_number: usize,
+    /// For each section, whether its text differs from the version that was seen last.
+    pub is_changed: Vec<bool>,
     /// Why these numbers will not be remembered, if they will not.
     pub unrecorded: Option<Error>,
 }
@@ -56,6 +58,8 @@ impl<'a> Turn<'a> {
         let marks: Vec<_> = (0..source.document.sections.len()).map(|index| mark(&source, index)).collect();
         let Seen { sections: old, mut last_number } = self.ledger.load()?;
         let pairs = lineage::pair(&Vec::from_iter(old.iter().map(|(_, mark)| mark)), &Vec::from_iter(&marks));
+        let differs = |(at, mark): (&Option<usize>, &Mark)| at.is_some_and(|at| old[at].1.hash != mark.hash);
+        let is_changed = pairs.iter().zip(&marks).map(differs).collect();
         let mut fresh = || {
             last_number += 1;
             last_number
@@ -64,7 +68,7 @@ impl<'a> Turn<'a> {
             pairs.into_iter().map(|at| at.map_or_else(&mut fresh, |at| old[at].0)).collect();
         let seen = Seen { sections: numbers.iter().copied().zip(marks).collect(), last_number };
         let unrecorded = if seen.sections == old { None } else { self.ledger.save(&seen).err() };
-        Ok(Numbered { source, numbers, last_number, unrecorded })
+        Ok(Numbered { source, numbers, last_number, is_changed, unrecorded })
     }
 }
 
