@@ -79,7 +79,7 @@ impl Guard {
         let is_named = |origin| host_of(origin).is_some_and(|name| self.names.contains(&name));
         match origin {
             Some(origin) if origin.eq_ignore_ascii_case(host) || is_named(origin) => Ok(()),
-            _ => Err("pages from this Origin may not use the server\n"),
+            _ => Err("pages from this Origin may not use the server; name their host with --allow-host\n"),
         }
     }
 

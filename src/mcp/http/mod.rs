@@ -106,7 +106,9 @@ fn routes(service: Arc<dyn Service>, guard: &Guard, limits: Limits, shutdown: &C
         wait: limits.wait,
     };
     let routes = guard
-        .require_token(Router::new().route("/mcp", any(answer)).with_state(endpoint))
+        .require_token(
+            Router::new().route("/mcp", any(answer)).route("/mcp/", any(answer)).with_state(endpoint),
+        )
         .route("/health", get(async || Json(serde_json::json!({ "status": "ok" }))))
         .fallback(async || (StatusCode::NOT_FOUND, "MCP is served at /mcp\n"));
     guard.require_own_site(routes)
