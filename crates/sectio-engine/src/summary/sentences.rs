@@ -33,6 +33,8 @@ pub fn key_sentences<'a>(texts: &[&'a str], most: usize) -> Vec<&'a str> {
         let typical = words.iter().map(|word| counts[word] - 1).sum::<usize>() * 100 / (words.len() + 4);
         (sentence.is_aside, std::cmp::Reverse(typical))
     });
+    // A lead-in says little without what it introduces.
+    let most = if opening.ends_with(':') { most + 2 } else { most };
     let mut picked = vec![opening];
     for sentence in all {
         if picked.len() < most && !picked.contains(&sentence.text) {
@@ -124,4 +126,13 @@ pub fn opening_comment(text: &str) -> Option<&str> {
     let line = first_line(&[text])?;
     let comment = COMMENTS.iter().find_map(|mark| line.strip_prefix(mark))?;
     Some(comment.trim_end_matches("*/").trim_end_matches('"').trim()).filter(|comment| !comment.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_lead_in_brings_what_it_introduces() {
+        let picked = super::key_sentences(&["Never do any of these:\n\n- Drop the whole database.\n"], 1);
+        assert_eq!(picked, ["Never do any of these:", "Drop the whole database."]);
+    }
 }
