@@ -29,6 +29,29 @@ fn a_subfolder_is_in_the_same_workspace() {
 }
 
 #[test]
+fn a_name_that_the_root_and_the_current_folder_both_have_is_never_guessed() {
+    let project = Project::new(&[("a.md", "# A\n"), ("docs/a.md", "# A\n"), GUIDE, (".git/HEAD", "")]);
+    let run =
+        |arguments: &[&str]| Run::of(project.command(arguments).current_dir(project.root().join("docs")), "");
+    let append = |reference| run(&["edit", reference, "--mode", "append", "--text", "More."]);
+    let both = "../a.md is the root's, and ./a.md the current folder's";
+    let changed =
+        || ["a.md", "docs/a.md"].map(|path| std::fs::read(project.root().join(path)).unwrap() != b"# A\n");
+
+    assert!(run(&["read", "a.md#a"]).all().contains(both) && run(&["outline", "a.md"]).all().contains(both));
+    assert!(!run(&["read", "guide.md", "./a.md", "docs/a.md"]).all().contains("warning"));
+    assert!(append("a.md#a").stderr.contains(both));
+    assert_eq!(changed(), [false, false]);
+    append("./a.md#a");
+    assert_eq!(changed(), [false, true]);
+    append("../a.md#a");
+    assert!(run(&["undo", "a.md"]).stderr.contains(both));
+    assert_eq!(changed(), [true, true]);
+    run(&["undo", "./a.md"]);
+    assert_eq!(changed(), [true, false]);
+}
+
+#[test]
 fn a_home_folder_is_walked_only_when_named() {
     let project = Project::new(&[GUIDE]);
     let status =

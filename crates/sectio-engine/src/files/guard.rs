@@ -57,6 +57,32 @@ impl Workspace {
         self.spellings(input).iter().any(|path| path.symlink_metadata().is_ok())
     }
 
+    /// Says so if a ref's path, which starts at the root, would name something else from the current folder.
+    fn other_reading(&self, reference: &str) -> Option<String> {
+        let start = self.start.as_deref()?;
+        let name = self.split_file_ref(reference)?.0.replace('\\', "/");
+        let [top, here] = [self.root(), start].map(|base| without_dots(&base.join(&name)));
+        let is_plain = !matches!(name.split('/').next(), Some("" | "." | ".."));
+        let are_two = top.exists() && here.exists() && real_path(&top) != real_path(&here);
+        let up = "../".repeat(start.strip_prefix(self.root()).ok()?.iter().count());
+        (is_plain && are_two).then(|| format!("{up}{name} is the root's, and ./{name} the current folder's"))
+    }
+
+    /// A write does not pick between the two.
+    pub(crate) fn check_one_reading(&self, name: &str) -> Result<()> {
+        let refusal = |both| Error::new(Code::Ambiguous, format!("{name} could mean two files"), both);
+        self.other_reading(name).map(refusal).map_or(Ok(()), Err)
+    }
+
+    /// A warning for each of these refs that could be taken for the current folder's.
+    pub(crate) fn reading_warnings<'a>(
+        &self,
+        references: impl IntoIterator<Item = &'a String>,
+    ) -> Vec<String> {
+        let readings = references.into_iter().filter_map(|reference| self.other_reading(reference));
+        readings.map(|both| format!("a path starts at the root: {both}")).collect()
+    }
+
     /// What `input` may mean, likeliest first. A ref starts at the root, but `./` starts where the user is.
     fn spellings(&self, input: &str) -> Vec<PathBuf> {
         let slashed = input.replace('\\', "/");

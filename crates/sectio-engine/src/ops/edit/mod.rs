@@ -79,6 +79,10 @@ impl Operation for Edit {
         self.complete(call)?;
         let (name, suffix) = self.split(workspace)?;
         let subject = Subject::named(workspace, name)?;
+        // A hash shows which text was meant.
+        if self.hash.is_none() {
+            workspace.check_one_reading(name)?;
+        }
         subject.check_writable()?;
         // Worked out first, since locking makes a missing folder.
         let created = (self.mode == Mode::Create).then(|| self.creation(&subject.path)).transpose()?;

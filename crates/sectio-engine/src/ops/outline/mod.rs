@@ -60,10 +60,12 @@ impl Operation for Outline {
 
     fn run(self, workspace: &Arc<Workspace>, call: &Call) -> Result<Reply<Map>> {
         let window = fold::Window { offset: self.offset, depth: self.depth.filter(|&depth| depth > 0) };
+        let mut call = call.clone();
+        call.warnings.extend(workspace.reading_warnings(&self.reference));
         match workspace.resolve(self.reference.as_deref().unwrap_or_default())? {
-            Resolved::Folder(located) => folder::outline(workspace, &located, window, call),
+            Resolved::Folder(located) => folder::outline(workspace, &located, window, &call),
             Resolved::Text(target) => {
-                document::outline(&target, &workspace.gists(&target.source.path), window, call)
+                document::outline(&target, &workspace.gists(&target.source.path), window, &call)
             }
         }
     }

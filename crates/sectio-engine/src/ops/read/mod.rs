@@ -54,6 +54,7 @@ impl Operation for Read {
         let targets = self.refs.iter().map(|reference| workspace.resolve_text(reference));
         let targets = targets.collect::<Result<Vec<Target>>>()?;
         let mut warnings: Vec<_> = targets.iter().flat_map(|target| target.source.warnings()).collect();
+        warnings.extend(workspace.reading_warnings(&self.refs));
         let notes = workspace.notes_on(&targets, &mut warnings);
         let page = Page::new(call, warnings).with_footer(notes::footer(&notes, call.budget));
         let mut reply = self.show(&targets, page)?;

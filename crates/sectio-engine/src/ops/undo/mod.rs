@@ -57,6 +57,10 @@ impl Operation for Undo {
         if self.list {
             return list::reply(&subject.path, &workspace.backups_of(&subject.path)?, self.edit, call);
         }
+        // Edits are numbered across files, so a number shows which was meant.
+        if self.edit.is_none() {
+            workspace.check_one_reading(&self.path)?;
+        }
         // Asked first, since locking makes a missing folder.
         if history(workspace, &subject.key, None)?.is_empty() && subject.read()?.is_none() {
             return Err(workspace.no_such_path(&subject.path));
