@@ -13,6 +13,9 @@ use super::{is_placeholder, looks_random};
 const ASSIGNMENT: &str = r#"(?xi-u)
     (?:pass(?:word|wd|phrase)?|pwd|secret|token|key(?:_base)?|credentials?|auth|sig|signature)(?:_?[0-9])?
     (?<joint> (?:\\?["']|&quot;|\*\*|`)?\]? [\ \t]*(?::=|=>|=|:)(?:\*\*)?[\ \t]* | \ is\ | \ + )"#;
+/// A package whose name ends like a secret's, as `jsonwebtoken` does, is followed by its version.
+const VERSION: &str = r"(?xi-u) ^(?:[a-z][a-z0-9.-]*:)* [\^~<>=v\ ]* [0-9]{1,4}\.[0-9]{1,3} (?:\.(?:[0-9]{1,4}|[x*]))?
+    (?:[-.](?:alpha|beta|rc|final|release|snapshot)[.0-9]*)? (?::(?:compile|runtime|test|provided))? $";
 const QUOTES: [&str; 7] = ["\\\"", "\"", "'", "`", "&quot;", "&#39;", "&#x27;"];
 const MAX_VALUE_BYTES: usize = 8192;
 const MAX_NAME_BYTES: usize = 100;
@@ -22,7 +25,8 @@ const SECRET_ENDINGS: &[&str] = &[
     "password", "passwd", "passphrase", "secret", "token", "apikey", "accesskey", "secretkey", "privatekey",
     "accountkey", "masterkey", "signingkey", "encryptionkey", "licensekey", "authkey", "secretkeybase",
 ];
-const HARMLESS_ENDINGS: &[&str] = &["nexttoken", "pagetoken", "continuationtoken", "canceltoken"];
+const HARMLESS_ENDINGS: &[&str] =
+    &["nexttoken", "pagetoken", "continuationtoken", "canceltoken", "publickeytoken"];
 const HARMLESS_KEYS: &[&str] = &["public", "primary", "foreign", "cache", "sort", "partition", "idempotency"];
 #[rustfmt::skip]
 const CODE_WORDS: &[&str] = &[
@@ -117,6 +121,7 @@ fn secret(name: &str, joint: &str, rest: &str) -> Option<Span> {
         || is_html_shortcut
         || is_location
         || is_placeholder(value)
+        || is_version(value)
         || value.starts_with("${")
         || CODE_WORDS.iter().any(is_word)
     {
@@ -139,6 +144,11 @@ fn secret(name: &str, joint: &str, rest: &str) -> Option<Span> {
         }
     };
     is_secret.then_some(span)
+}
+
+fn is_version(value: &str) -> bool {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(VERSION).expect("a constant pattern"));
+    PATTERN.is_match(value.as_bytes())
 }
 
 fn quoted_length(text: &str, quote: &str) -> usize {

@@ -58,6 +58,7 @@ fn values_are_known_by_their_name() {
         check(template, "id=8f3kq0zpw1x");
     }
     check("PASSWORD=\"§\" x", "two words");
+    check("db.password:§", "1.2-x7Kq9zzz");
     check("API_KEY=§ is wrong: § was refused", "8f3kq0zpw1x");
 }
 
@@ -75,7 +76,8 @@ fn code_and_prose_are_left_alone() {
         "password: Option<String>,", "Password: must be long", "api_key: \"<your key>\"",
         "TOKEN=`cat file`", "ROOT_KEY = '__root__'", "def f(authkey=None):", "auth = base64.b64encode(pair)",
         "arn:aws:secretsmanager:eu:1:secret:db-Ab12Cd", "\"NextToken\": \"kbOt5LlZe\"", "--private-key ./id1.pem",
-        "<a accesskey=\"I\">",
+        "<a accesskey=\"I\">", "io.jsonwebtoken:jjwt-api:0.12.3", "+- io.jsonwebtoken:jjwt:jar:0.9.1:compile",
+        "\"jsonwebtoken\": \"^9.0.2\",", "jsonwebtoken = \"9.3\"", "PublicKeyToken=b77a5c561934e089",
     ];
     let changed: Vec<_> = harmless.into_iter().filter(|text| redact(text) != *text).collect();
     assert_eq!(changed, [""; 0]);
