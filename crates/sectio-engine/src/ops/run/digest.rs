@@ -57,13 +57,17 @@ impl<'a> Digest<'a> {
     pub fn of(output: &'a str, first_line: usize) -> Self {
         let number =
             |offset: usize| first_line + memchr::memchr_iter(b'\n', &output.as_bytes()[..offset]).count();
-        let mut groups = group(failures::strong(output));
-        if groups.is_empty() {
-            groups = group(failures::weak(output));
-        }
+        let mut strong = failures::strong(output).peekable();
+        let mut groups = if strong.peek().is_some() {
+            let details =
+                failures::details(output).filter(|(_, text)| failures::strong(text).next().is_none());
+            group(strong.chain(details))
+        } else {
+            group(failures::weak(output))
+        };
         let failing = groups.iter().map(|(_, _, alike)| alike + 1).sum();
         // What a log says a thousand times is seldom why it failed.
-        groups.sort_by_key(|&(offset, _, alike)| (alike > 20, offset));
+        groups.sort_by_cached_key(|&(offset, text, alike)| (alike > 20, failures::rank(text), offset));
         let failures = groups.into_iter().take(MAX_FAILURES);
         let failures = failures
             .map(|(offset, text, alike)| (offset, Line { alike, ..line(number(offset), text) }))

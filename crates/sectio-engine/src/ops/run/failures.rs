@@ -10,7 +10,12 @@ const STRONG: &str = r"(?mx)
     (?-u:\b(?:FAIL|FAILED|FAILURE|ERROR|FATAL|CRITICAL|PANIC)\b) | ERR! | [✗✘✕✖×●]\ | panicked\ at
   | (?-u:\b(?:[Ee]rror|[Ff]atal|panic)(?:\[\w+\]|\ [A-Z]+[0-9]+)?:(?:[\ \t]|$)) | [a-z](?:Error|Exception)(?::\ |$|\ \[)
   | ^[\ \t]*not\ ok\ | ^E\ \ \ | ^Traceback\ | \*\*\*\ \[ | Segmentation\ fault | core\ dumped | undefined\ reference
-  | [Aa]ssertion.*failed | :\ (?:command\ )?not\ found";
+  | [Aa]ssertion.*failed | :\ (?:command\ )?not\ found | ^e:\ | ^[\w./-]+\.go:[0-9]+:[0-9]+:\ ";
+/// Where something failed, these say how.
+const DETAIL: &str = r"(?m-u)^[ \t]*(?:(?:Expected|Received|Actual)(?: \w+)?: |\w+_test\.go:[0-9]+: )";
+/// Programs log these while all goes well, tests of error handling above all.
+const LOGGED: &str = r"(?-u)\bERROR\b|^[\[ /0-9TZ-]*[0-9]{2}:[0-9]{2}:[0-9]{2}";
+const VERDICT: &str = r"(?-u)\b(?:FAIL|FAILED|FAILURE|FATAL|CRITICAL|PANIC|panic)\b";
 const WEAK: &str = r"(?i-u)\b(?:errors?|fail(?:ed|s|ing|ures?)?|fatal|exception|denied|refused|timed out|cannot|no such file|aborted|killed)\b";
 /// A test that passes may well have `error` in its name.
 const SUCCESS: &str = r"(?x)
@@ -32,6 +37,17 @@ pub fn strong(text: &str) -> impl Iterator<Item = (usize, &str)> {
 pub fn weak(text: &str) -> impl Iterator<Item = (usize, &str)> {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| compile(WEAK));
     lines_with(&PATTERN, text)
+}
+
+pub fn details(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| compile(DETAIL));
+    lines_with(&PATTERN, text)
+}
+
+/// Lower for a line that more likely says why a command failed: a verdict, then a detail, then a log entry.
+pub fn rank(line: &str) -> u8 {
+    static PATTERNS: LazyLock<[Regex; 3]> = LazyLock::new(|| [VERDICT, DETAIL, LOGGED].map(compile));
+    (0..).zip(PATTERNS.iter()).find(|(_, pattern)| pattern.is_match(line)).map_or(0, |(rank, _)| rank)
 }
 
 pub fn is_success(line: &str) -> bool {

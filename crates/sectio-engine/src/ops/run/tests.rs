@@ -32,6 +32,8 @@ fn failures_are_told_from_tests_about_failure() {
         "make: *** [all] Error 2",
         "npm ERR! code 1",
         "sh: 1: foo: not found",
+        "./pool.go:12:2: undefined: dial",
+        "e: file:///a/Pool.kt:3:5 Unresolved reference 'dial'.",
     ];
     let passing = [
         "test error::tests::fails ... ok",
@@ -48,6 +50,21 @@ fn failures_are_told_from_tests_about_failure() {
     for line in passing {
         assert_eq!(failures::strong(line).chain(failures::weak(line)).count(), 0, "{line}");
     }
+}
+
+#[test]
+fn a_verdict_and_its_details_come_before_logged_errors() {
+    let noise: String =
+        ('a'..='z').map(|name| format!("2024-01-02 10:00:00 ERROR no route {name}\n")).collect();
+    let padding = "=== RUN TestOther\n".repeat(200);
+    let shown = |middle: &str| {
+        let page = crate::Page::new(&Call::unlimited(), Vec::new());
+        let shown = digest::Digest::of(&format!("{middle}{padding}"), 1).fit(&page, "", None);
+        Vec::from_iter(shown.failures.into_iter().map(|line| line.text))
+    };
+    let (detail, verdict) = ("    pool_test.go:12: got 2, want 3", "--- FAIL: TestPool (0.00s)");
+    assert_eq!(shown(&format!("{noise}{detail}\n{verdict}\n"))[..2], [verdict, detail]);
+    assert_eq!(shown(&format!("{detail}\n")), [""; 0]);
 }
 
 #[test]
