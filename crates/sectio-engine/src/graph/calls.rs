@@ -72,6 +72,8 @@ struct Caller<'a> {
     own: HashMap<&'a str, Vec<Definition<'a>>>,
     /// Files, and folders with their `/`.
     imported: HashSet<String>,
+    /// What it calls the modules that it imports from outside the workspace.
+    foreign: HashSet<String>,
 }
 
 impl<'a> Caller<'a> {
@@ -79,7 +81,8 @@ impl<'a> Caller<'a> {
         let mut own = HashMap::<_, Vec<_>>::default();
         definitions(source).for_each(|found| own.entry(found.name).or_default().push(found));
         let imports = imports::outgoing(reader, source, &source.whole())?;
-        Ok(Self { source, own, imported: imports.iter().map(|import| import.node.reference()).collect() })
+        let imported = imports.iter().map(|import| import.node.reference()).collect();
+        Ok(Self { source, own, imported, foreign: imports::foreign_names(reader, source)? })
     }
 
     fn sees(&self, path: &str) -> bool {
@@ -130,6 +133,12 @@ impl<'a> Caller<'a> {
             Some(_) if to.is_method && language == "rust" && !is_member => return None,
             Some(word) => !to.is_method && is_module(&to.source.path, word),
         };
+        let receiver = before.rsplit(|c: char| !c.is_alphanumeric() && !"_.".contains(c)).next();
+        let starts_outside =
+            |path: &str| path.split_once('.').is_some_and(|(first, _)| self.foreign.contains(first));
+        if !is_named && receiver.is_some_and(starts_outside) {
+            return None;
+        }
         // Every class has its `__init__`, so only a class that names the owner can be calling that one.
         let extends_owner = || {
             around().any(|at| {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use sectio_parse::code::Import;
 use sectio_parse::{Format, Span};
 
@@ -64,6 +65,26 @@ pub fn outgoing(reader: &mut Reader, source: &Arc<Source>, span: &Span) -> Resul
         found.extend(others.map(|record| Neighbour::at_line(Node::Unread(record.path.clone()), line)));
     }
     Ok(found)
+}
+
+/// The names that Go and Python imports give to modules outside the workspace, such as `json`.
+pub fn foreign_names(reader: &mut Reader, source: &Arc<Source>) -> Result<HashSet<String>> {
+    let (text, language, mut names) =
+        (&source.document.text, family(source.document.format), HashSet::default());
+    for Import { offset, module } in &reader.references_of(source).imports {
+        let name = match language {
+            "go" => module.rsplit('/').next(),
+            "python" if !text[..*offset].trim_end().ends_with("from") => {
+                let alias = text.get(offset + module.len()..).and_then(|rest| rest.strip_prefix(" as "));
+                alias.unwrap_or(module).split(|c: char| !c.is_alphanumeric() && c != '_').next()
+            }
+            _ => None,
+        };
+        if name.is_some() && outgoing(reader, source, &(*offset..offset + 1))?.is_empty() {
+            names.extend(name.map(str::to_owned));
+        }
+    }
+    Ok(names)
 }
 
 /// The folder of a package of the module that the nearest `go.mod` names.

@@ -367,6 +367,27 @@ fn common_method_names_do_not_make_callers_of_a_whole_class() {
 }
 
 #[test]
+fn a_call_into_an_outside_module_is_not_to_its_namesake() {
+    let user = "import json, numpy as np\nimport lib\nfrom queue import Queue\n\
+        def a(): json.dumps()\ndef b(): np.io.dumps()\ndef c(): lib.dumps()\ndef d(queue): queue.dumps()\n\
+        def e(self): self.json.dumps()\n";
+    let scratch = Scratch::new(&[
+        ("lib/__init__.py", "from .inner.codec import dumps\n"),
+        ("lib/inner/codec.py", "def dumps(): pass\n"),
+        ("user.py", user),
+        ("go.mod", "module m\n"),
+        ("pool/pool.go", "package pool\nfunc New() {}\n"),
+        (
+            "main.go",
+            "package main\nimport (\n\"errors\"\n\"m/pool\"\n)\nfunc a() { errors.New() }\nfunc b() { pool.New() }\n",
+        ),
+    ]);
+    assert_eq!(refs(&scratch, "lib/inner/codec.py#dumps", Edge::Caller), "user.py#c user.py#d user.py#e");
+    assert_eq!(refs(&scratch, "pool/pool.go#New", Edge::Caller), "main.go#b");
+    assert_eq!(refs(&scratch, "main.go#a", Edge::Callee), "");
+}
+
+#[test]
 fn fetched_pages_link_to_each_other_and_never_to_files() {
     let scratch = Scratch::new(&[("a.md", "# A\n\n[docs](https://example.com/docs/#use)\n")]);
     let pages = [
