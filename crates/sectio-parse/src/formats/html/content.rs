@@ -165,17 +165,19 @@ fn is_hidden(node: &Node) -> bool {
         || node.is_called(&["katex-html"])
 }
 
-/// An icon, a permalink sign or a button, other than one that holds a heading's text.
+/// An icon, a permalink sign or a button, other than one that holds a heading's text or names a tab.
 fn is_control(dom: &Dom, id: Id) -> bool {
     let node = &dom[id];
     let is_permalink = || {
         node.attribute("href").is_some_and(|href| href.contains('#'))
             && matches!(
-                dom.text(id).trim_matches('\u{200b}'),
-                "¶" | "#" | "§" | "🔗" | "⚓" | "↩" | "\u{f0c1}"
+                dom.text(id).trim_matches(['\u{200b}', '\u{a0}']),
+                "¶" | "#" | "§" | "◆" | "🔗" | "⚓" | "↩" | "\u{f0c1}"
             )
     };
     node.attribute("aria-hidden") == Some("true")
-        || (node.is("button") && dom[node.parent].heading_level().is_none())
+        || (node.is("button")
+            && dom[node.parent].heading_level().is_none()
+            && node.attribute("role") != Some("tab"))
         || (node.is("a") && is_permalink())
 }

@@ -13,6 +13,9 @@ use crate::{SectionKind, Span};
 const CALLOUTS: &[&str] =
     &["note", "tip", "warning", "caution", "important", "admonition", "callout", "alert"];
 
+/// The most text that a section may have above its heading, such as `Chapter 3` or `1.0.0 · Source`.
+const KICKER_BYTES: usize = 80;
+
 struct Heading {
     id: Id,
     level: u8,
@@ -82,10 +85,16 @@ impl Heading {
         Self { id, level: dom[id].heading_level().unwrap_or(1), lead, first: lead, callout }
     }
 
+    fn opens(&self, page: &Page, scope: Id) -> bool {
+        let (dom, above) = (&page.dom, page.content.between(scope, self.id));
+        let is_first = || !(scope..self.id).rev().any(|id| dom[id].heading_level().is_some());
+        above == 0 || (above <= KICKER_BYTES && dom[scope].is("section") && is_first())
+    }
+
     fn take_wrapper(&mut self, page: &Page, limit: Id) {
         let dom = &page.dom;
         let scope = dom[self.lead].parent;
-        if is_frame(&dom[scope]) || dom[scope].end > limit || page.content.between(scope, self.id) > 0 {
+        if is_frame(&dom[scope]) || dom[scope].end > limit || !self.opens(page, scope) {
             return;
         }
         let only_wraps = |&up: &Id| {
@@ -122,11 +131,22 @@ impl Heading {
     fn anchor<'a>(&self, page: &'a Page) -> Option<&'a str> {
         let dom = &page.dom;
         let scope = dom[self.lead].parent;
-        let opens_section = is_section(&dom[scope]) && page.content.between(scope, self.id) == 0;
+        let opens_section = is_section(&dom[scope]) && self.opens(page, scope);
         let inside = dom.descendants(self.id).iter().filter(|node| node.is("a") || node.is("span"));
         let around = inside.chain(opens_section.then(|| &dom[scope]));
         dom[self.id].target().or_else(|| around.filter_map(Node::target).find(|id| !is_generated(id)))
     }
+}
+
+/// Where a link to an element lands: an empty anchor or a wrapper just before a heading stands for that heading.
+pub(super) fn landing(page: &Page, headings: &[Id], id: Id) -> usize {
+    let dom = &page.dom;
+    let is_led_to = |&&heading: &&Id| {
+        page.content.between(id, heading) == 0
+            && (dom[id].is("a") || dom[id].is("span") || heading < dom[id].end)
+    };
+    let next = headings.get(headings.partition_point(|&heading| heading < id));
+    dom[*next.filter(is_led_to).unwrap_or(&id)].span.start
 }
 
 /// Entries of description lists that can be linked to, such as the functions of an API reference.

@@ -29,10 +29,13 @@ pub(super) fn parse(source: &str) -> Structure {
     fallback::add(&page, &rendered, &mut drafts);
 
     let nodes = &page.dom.nodes;
-    let shown = || nodes.iter().enumerate().filter(|(id, _)| page.content.shows(*id)).map(|(_, node)| node);
-    let link = |node: &Node| {
+    let shown = || nodes.iter().enumerate().filter(|(id, _)| page.content.shows(*id));
+    let link = |(_, node): (Id, &Node)| {
         let target = render::address(node.attribute("href").filter(|_| node.is("a"))?)?;
         Some(Link { offset: node.span.start, target, wiki: false })
+    };
+    let target = |(id, node): (Id, &Node)| {
+        Some((node.target()?.to_owned(), headings::landing(&page, &rendered.headings, id)))
     };
     let is_shell = page.size(0) < SHELL_TEXT_BYTES && rendered.headings.is_empty() && page.has("script");
     let shell_warning = "the page has next to no text until its scripts run, and sectio does not run them";
@@ -41,7 +44,7 @@ pub(super) fn parse(source: &str) -> Structure {
         breaks: rendered.breaks.iter().map(|&at| fallback::before_start_tags(source, at)).collect(),
         extract: Some(rendered.extract),
         links: shown().filter_map(link).collect(),
-        ids: shown().filter_map(|node| Some((node.target()?.to_owned(), node.span.start))).collect(),
+        ids: shown().filter_map(target).collect(),
         title: page.title().or_else(|| page.meta("og:title")),
         description: page.meta("description").or_else(|| page.meta("og:description")),
         warnings: is_shell.then(|| shell_warning.to_owned()).into_iter().collect(),

@@ -52,11 +52,18 @@ impl Renderer<'_> {
             "" => self.text(node, within),
             "br" => self.out.gap(Gap::Line),
             "img" => self.image(node, within),
-            "input" if node.attribute("type") == Some("checkbox") && self.page.dom[node.parent].is("li") => {
+            "input" if node.attribute("type") == Some("checkbox") && self.opens_item(id) => {
                 self.out.write(
                     node.span.clone(),
                     if node.attribute("checked").is_some() { "[x]" } else { "[ ]" },
                 );
+                self.out.gap(Gap::Space);
+            }
+            // Tabs stand side by side with no blank between them.
+            "label" | "button" => {
+                self.out.gap(Gap::Space);
+                self.children(id, within);
+                self.out.gap(Gap::Space);
             }
             "math" => self.formula(id, within),
             "a" => self.link(id, within),
@@ -94,6 +101,12 @@ impl Renderer<'_> {
             name if is_block(name) => self.block(id, within),
             _ => self.children(id, within),
         }
+    }
+
+    fn opens_item(&self, id: Id) -> bool {
+        let dom = &self.page.dom;
+        let is_opened = |up: Id| dom[up].is("li") && self.page.content.between(up, id) == 0;
+        dom[dom[id].parent].is("li") || dom.ancestors(id).take(3).any(is_opened)
     }
 
     fn block(&mut self, id: Id, within: Within) {

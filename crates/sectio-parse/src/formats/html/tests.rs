@@ -42,6 +42,37 @@ const MANUAL: &str = r##"<!doctype html>
 "##;
 
 #[test]
+fn what_stands_just_above_a_heading_belongs_to_it() {
+    let source = "<h2>First</h2>\n<p>One.</p>\n<section id=\"method.len\"><span>1.2.0</span>\n<h2>len</h2></section>\n\
+        <p>Two.</p>\n<a id=\"a3f\"></a>\n<h2><a href=\"#a3f\">◆&#160;</a>dial()</h2>\n<p>Three.</p>\n";
+    let document = check(
+        "page.html",
+        source,
+        expect![[r#"
+        1-2 First #first
+        3-6 len #method.len
+        7-8 dial() #dial
+    "#]],
+    );
+    assert!(document.ids.contains(&("a3f".into(), named(&document, "dial").head.start)));
+}
+
+#[test]
+fn tabs_and_tasks_keep_their_labels() {
+    let source = "<div><button role=tab>Linux</button><button role=tab>macOS</button><button>Copy</button></div>\
+        <div><label>pip</label><label>uv</label></div><ul><li><label><input type=checkbox checked>Ship</label></ul>";
+    check_text(
+        source,
+        expect![[r#"
+        Linux macOS
+        pip uv
+
+        - [x] Ship
+    "#]],
+    );
+}
+
+#[test]
 fn headings_become_sections_under_their_own_ids() {
     let document = check(
         "page.html",
