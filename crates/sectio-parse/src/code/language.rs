@@ -43,6 +43,8 @@ pub(crate) struct Language {
     pub(super) unpaired_brackets: Option<fn(&str) -> usize>,
     pub(super) indentation_errors: Option<fn(&str) -> usize>,
     pub(super) scripts: Option<Scripts>,
+    /// Valid text that the grammar rejects, each with text of the same length that it takes in the same places.
+    pub(super) respellings: &'static [(&'static str, &'static str)],
 }
 
 impl Language {
@@ -69,6 +71,7 @@ impl Language {
             unpaired_brackets: None,
             indentation_errors: None,
             scripts: None,
+            respellings: &[],
         }
     }
 }

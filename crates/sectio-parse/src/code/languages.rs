@@ -209,6 +209,8 @@ const fn js(name: &'static str, grammar: tree_sitter_language::LanguageFn) -> La
             ("export_statement", "source"),
             ("call_expression", "?function=require,import/arguments/^:string"),
         ],
+        // A bare `&` is valid in JSX text.
+        respellings: &[("&", "|"), ("export type *", "export      *")],
         calls: &[
             ("call_expression", "function"),
             ("new_expression", "constructor"),
@@ -563,7 +565,10 @@ static ELIXIR: Language = Language {
     ],
     containers: &["call", "do_block", "else_block"],
     block_keywords: &["do", "fn"],
-    attributes: &[("unary_operator", "operand/target=doc,spec,impl,tag,deprecated,since")],
+    attributes: &[
+        ("unary_operator", "operand/target=doc,spec,impl,tag,deprecated,since"),
+        ("call", "target=attr,slot"),
+    ],
     imports: &[("call", "?target=alias,import,require,use/:arguments/^")],
     calls: &[(
         "call",

@@ -1,5 +1,6 @@
 //! Runs tree-sitter within limits that give the same result on every machine.
 
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
 use std::ops::ControlFlow;
 
@@ -105,7 +106,18 @@ fn first_stray(node: Node) -> Node {
         .unwrap_or(node)
 }
 
+fn respelled<'a>(language: &Language, source: &'a [u8]) -> Cow<'a, [u8]> {
+    let mut copy = Cow::Borrowed(source);
+    for (written, taken) in language.respellings {
+        for at in memchr::memmem::find_iter(source, written) {
+            copy.to_mut()[at..at + taken.len()].copy_from_slice(taken.as_bytes());
+        }
+    }
+    copy
+}
+
 fn run(language: &Language, source: &[u8]) -> Option<Tree> {
+    let source = respelled(language, source);
     let allowed = MIN_WORK + source.len() / BYTES_PER_WORK;
     let work = Cell::new(0);
     let spend = || {

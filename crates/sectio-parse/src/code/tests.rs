@@ -368,6 +368,25 @@ CREATE INDEX ON a (note);
     );
 }
 
+#[test]
+fn valid_scripts_get_no_warning() {
+    let source = "export type * from './a';\ntype Both = A & B;\nconst Faq = () => <a href=\"?a&b\">Q & A {x && y}</a>;\n";
+    assert_eq!(parsed("a.tsx", source).warnings, [""; 0]);
+}
+
+#[test]
+fn a_components_attributes_belong_to_it() {
+    let source = "defmodule Ui do\n  @doc \"A button.\"\n  attr :kind, :string\n\n  slot :inner do\n    attr :a, :any\n  end\n\n  def button(assigns) do\n    1\n  end\nend\n";
+    check(
+        "a.ex",
+        source,
+        expect![[r#"
+        1-12 Ui #Ui
+          2-11 button #Ui.button
+    "#]],
+    );
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 24,
