@@ -121,8 +121,18 @@ fn fallback(file: &str, extension: &str, text: &str) -> Option<&'static Row> {
     match listed {
         _ if text.starts_with("#!") => named("code"),
         None if file.starts_with('.') => named("config"),
+        Some(row) if row.name == "text" && row.lists(stem) && opens_with_heading(text) => {
+            FORMATS.iter().find(|row| row.name == "markdown")
+        }
         _ => listed,
     }
+}
+
+/// As a README in Markdown does, and a block of `#` comments does not.
+fn opens_with_heading(text: &str) -> bool {
+    let mut lines = text.trim_start().lines();
+    lines.next().is_some_and(|first| first.starts_with("# ") || first.starts_with("## "))
+        && lines.next().is_none_or(|second| !second.starts_with("# ") && second.trim_end() != "#")
 }
 
 #[derive(Clone, Copy)]
@@ -221,5 +231,8 @@ mod tests {
             assert_eq!((format.name(), format.kind()), (name, kind), "{file}");
         }
         assert_eq!(Format::detect("install", "#!/usr/bin/perl\n").kind(), Kind::Code);
+        assert_eq!(Format::detect("CHANGELOG", "## 1.0\n\nFirst.\n").name(), "markdown");
+        assert_eq!(Format::detect("AUTHORS", "# Sorted\n# by name\n").name(), "text");
+        assert_eq!(Format::detect("hosts.txt", "# Hosts\n\na\n").name(), "text");
     }
 }

@@ -121,8 +121,13 @@ fn split_header(rows: &[Row]) -> (Option<Span>, &[Row]) {
     // A full row that is not all names is data, below a header that leaves some columns unnamed.
     let names = first_with(usual).filter(|&at| sample[at].words == sample[at].filled);
     let at = names.or_else(|| first_with(usual.min(2))).unwrap_or(0);
+    let is_numbered_header = |header: &Row| {
+        header.starts_empty && at + 1 < sample.len() && sample[at + 1..].iter().all(|row| !row.starts_empty)
+    };
     match rows.get(at) {
-        Some(header) if header.words > 0 => (Some(header.span.clone()), &rows[at + 1..]),
+        Some(header) if header.words > 0 || is_numbered_header(header) => {
+            (Some(header.span.clone()), &rows[at + 1..])
+        }
         _ => (None, rows),
     }
 }
@@ -164,6 +169,7 @@ mod tests {
             ("sep=;\n", "a;b\r\n", "1;2\r\n"),
             ("# exported today\n\n", "a,b\n", "x,2\n"),
             ("", ",value\n", "x,2\n"),
+            ("", ",2023,2024\n", "x,2,3\n"),
             ("", "a,b\n", "x,2,\n"),
             ("", "name\n", "word\n"),
         ] {

@@ -5,6 +5,7 @@
 mod front_matter;
 mod mdx;
 mod raw_html;
+mod shortcodes;
 #[cfg(test)]
 mod tests;
 
@@ -23,7 +24,7 @@ const OPTIONS: Options = Options::ENABLE_TABLES
 pub(super) fn parse(text: &str) -> Structure {
     let mut found = Structure::default();
     let start = front_matter::read(text, &mut found);
-    read_blocks(text, start, found)
+    read_blocks(&shortcodes::without_code(text, start), start, found)
 }
 
 pub(super) fn parse_mdx(text: &str) -> Structure {

@@ -142,3 +142,17 @@ fn mdx_scripts_and_components() {
     "#]],
     );
 }
+
+#[test]
+fn code_in_a_site_generators_tags_has_no_headings() {
+    let source = "# Top\n{% highlight sh %}\n# né\n{%- endhighlight %}\n{{< highlight yaml >}}\na: 1\n---\n{{< /highlight >}}\n\
+                  ```\n{% highlight sh %}\n```\n## Kept\n```\n{% endhighlight %}\n```\n";
+    check(
+        "a.md",
+        source,
+        expect![[r#"
+        1-15 Top #top
+          12-15 Kept #kept
+    "#]],
+    );
+}
