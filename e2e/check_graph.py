@@ -29,6 +29,7 @@ BACKLINKED_SECTIONS = 50
 HEADING = re.compile(r"h[1-6]")
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+Site = tuple[str, int | None, str]
 
 
 class Sectio:
@@ -146,10 +147,21 @@ def nodes(root: Path) -> Iterator[tuple[str, ast.AST]]:
         )
 
 
+def standard_imports(root: Path) -> set[tuple[str, str]]:
+    """Each file with the modules of the standard library that it imports whole."""
+    imports = ((path, node) for path, node in nodes(root) if isinstance(node, ast.Import))
+    modules = ((path, it.name) for path, node in imports for it in node.names)
+    return {(path, name) for path, name in modules if name in sys.stdlib_module_names - {root.name}}
+
+
 def check_callers(sectio: Sectio) -> bool:
-    """grep finds each `name(`. `ast` drops definitions, comments, strings and a method's name used bare."""
+    """grep finds each `name(`.
+
+    `ast` drops definitions, comments, strings, a method's name used bare, and the likes of `os.read()`.
+    """
+    standard = standard_imports(sectio.root)
     functions: list[tuple[str, Function, bool]] = []
-    bare, dotted, names = set(), set(), Counter[str]()
+    bare, dotted, foreign, names = set[Site](), set[Site](), set[Site](), Counter[str]()
     for path, node in nodes(sectio.root):
         if isinstance(node, Function | ast.ClassDef):
             names[node.name] += 1
@@ -159,8 +171,9 @@ def check_callers(sectio: Sectio) -> bool:
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
             bare.add((path, node.func.end_lineno, node.func.id))
         if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-            dotted.add((path, node.func.end_lineno, node.func.attr))
-    called = {name for _, _, name in bare | dotted}
+            is_standard = (path, ast.unparse(node.func.value)) in standard
+            (foreign if is_standard else dotted).add((path, node.func.end_lineno, node.func.attr))
+    called = {name for _, _, name in bare | dotted | foreign}
     # grep cannot tell namesakes apart, so the sample is of names that have one definition.
     eligible = [it for it in functions if names[it[1].name] == 1 and it[1].name in called]
     agreeing = sites = 0
