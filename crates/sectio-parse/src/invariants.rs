@@ -16,6 +16,7 @@ pub fn assert_invariants(document: &Document) {
         let outer = section.parent.map_or(0..text.len(), |parent| document.sections[parent].span.clone());
         assert!(!span.is_empty() && inside(span, &outer), "outside its parent: {section:?}");
         assert!(inside(&section.head, span), "head outside the span: {section:?}");
+        assert!(!text[span.clone()].trim_matches([' ', '\t']).is_empty(), "only indentation: {section:?}");
         assert!(section.body.iter().all(|body| inside(body, span)), "body outside the span: {section:?}");
         assert!(section.header.iter().all(|header| inside(header, &(0..text.len()))), "header: {section:?}");
         assert_eq!(section.depth, document.ancestors(index).count() + 1);

@@ -215,6 +215,11 @@ fn widen_to_lines(text: &str, span: &Span) -> Span {
         return start..end + usize::from(splits_crlf);
     }
     let rest = rest.trim_start_matches([' ', '\t']);
+    let above = text[..end].trim_end_matches([' ', '\t']);
+    // The indentation of the next section's first line is that section's.
+    if starts_line(above) && !rest.is_empty() && !rest.starts_with(['\n', '\r']) {
+        return start..above.len().max(start);
+    }
     let after = ["\r\n", "\n", "\r"].iter().find_map(|ending| rest.strip_prefix(ending));
     start..after.or(rest.is_empty().then_some(rest)).map_or(end, |after| text.len() - after.len())
 }

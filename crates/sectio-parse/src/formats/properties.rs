@@ -178,6 +178,24 @@ proptest! {
     }
 
     #[test]
+    fn indenting_a_heading_moves_no_section(parts in prop::collection::vec((1..4usize, " {0,3}", "(\n?[a-c]\n){0,2}\n?"), 1..8)) {
+        type Head = fn(usize) -> String;
+        let heads: [(&str, Head); 5] = [
+            ("a.md", |level| format!("{} T\n", "#".repeat(level))),
+            ("a.md", |level| format!("<h{level}>T</h{level}>\n")),
+            ("a.mdx", |level| format!("{} T\n", "#".repeat(level))),
+            ("a.html", |level| format!("<h{level}>T</h{level}>\n")),
+            ("a.tex", |level| format!("\\{}section{{T}}\n", "sub".repeat(level - 1))),
+        ];
+        for (name, head) in heads {
+            let source = |is_indented: bool| -> String {
+                parts.iter().map(|(level, indent, text)| format!("{}{}{text}", if is_indented { indent } else { "" }, head(*level))).collect()
+            };
+            prop_assert_eq!(outline(&parsed(name, &source(true))), outline(&parsed(name, &source(false))), "{}", source(true));
+        }
+    }
+
+    #[test]
     fn packed_pieces_adjoin_and_fit(text in "([aé ]{0,40}\n){1,60}", size in 20..400usize) {
         let lines = crate::Lines::new(&text);
         let pieces = pack(&text, &lines, &[], 0..text.len(), size);
