@@ -51,6 +51,7 @@ fn parse(text: &str, delimiter: u8) -> Structure {
             (start, first, weight) = (row.span.end, index + 2, 0);
         }
     }
+    found.drafts.retain(|batch| !text[batch.span.clone()].trim().is_empty());
     found.breaks = all.iter().map(|row| row.span.start).collect();
     found
 }
@@ -177,6 +178,11 @@ mod tests {
             assert_eq!(second_header("a.csv", &source).as_deref(), Some(header), "{above}{header}");
         }
         assert_eq!(second_header("a.tsv", &"1\t2.5\n".repeat(2000)), None);
+    }
+
+    #[test]
+    fn blanks_alone_make_no_batch() {
+        assert!(parsed("a.tsv", " \t").sections.is_empty());
     }
 
     #[test]
