@@ -9,7 +9,7 @@ use sectio_parse::SectionKind;
 use sectio_parse::code::Call;
 
 use super::catalog::{Catalog, distance, last_word};
-use super::imports::{self, family, may_be_akin};
+use super::imports::{self, Imported, family, may_be_akin};
 use super::reader::Reader;
 use super::{Neighbour, Node};
 use crate::files::read_bytes;
@@ -70,28 +70,24 @@ fn definitions(source: &Arc<Source>) -> impl Iterator<Item = Definition<'_>> {
 struct Caller<'a> {
     source: &'a Arc<Source>,
     own: HashMap<&'a str, Vec<Definition<'a>>>,
-    /// Files, and folders with their `/`.
-    imported: HashSet<String>,
-    /// What it calls the modules that it imports from outside the workspace.
-    foreign: HashSet<String>,
+    imported: Imported,
 }
 
 impl<'a> Caller<'a> {
     fn new(reader: &mut Reader, source: &'a Arc<Source>) -> Result<Self> {
         let mut own = HashMap::<_, Vec<_>>::default();
         definitions(source).for_each(|found| own.entry(found.name).or_default().push(found));
-        let imports = imports::outgoing(reader, source, &source.whole())?;
-        let imported = imports.iter().map(|import| import.node.reference()).collect();
-        Ok(Self { source, own, imported, foreign: imports::foreign_names(reader, source)? })
+        Ok(Self { source, own, imported: imports::imported(reader, source)? })
     }
 
     fn sees(&self, path: &str) -> bool {
         let is_go = family(self.source.document.format) == "go";
         let folder = parent(path);
         path == self.source.path
-            || self.imported.contains(path)
+            || self.imported.paths.contains(path)
             || (is_go
-                && (folder == parent(&self.source.path) || self.imported.contains(&format!("{folder}/"))))
+                && (folder == parent(&self.source.path)
+                    || self.imported.paths.contains(&format!("{folder}/"))))
     }
 
     /// `None` if the call cannot be to this definition, or is to another in the caller's own file.
@@ -135,7 +131,7 @@ impl<'a> Caller<'a> {
         };
         let receiver = before.rsplit(|c: char| !c.is_alphanumeric() && !"_.".contains(c)).next();
         let starts_outside =
-            |path: &str| path.split_once('.').is_some_and(|(first, _)| self.foreign.contains(first));
+            |path: &str| path.split_once('.').is_some_and(|(first, _)| self.imported.foreign.contains(first));
         if !is_named && receiver.is_some_and(starts_outside) {
             return None;
         }

@@ -40,51 +40,69 @@ pub fn outgoing(reader: &mut Reader, source: &Arc<Source>, span: &Span) -> Resul
     }
     let (references, mut found) = (reader.references_of(source), Vec::new());
     for import in references.imports.iter().filter(|import| span.contains(&import.offset)) {
-        let catalog = reader.catalog()?;
-        let importer = Importer { catalog: &catalog, source, folder: parent(&source.path) };
-        let module = import.module.as_str();
-        let files = match family(source.document.format) {
-            "go" => {
-                let package =
-                    go_package(reader, source, module).filter(|path| catalog.under(path).next().is_some());
-                found.extend(package.map(|path| {
-                    Neighbour::at_line(Node::Folder(path), source.document.lines.at(import.offset))
-                }));
-                continue;
-            }
-            "python" => importer
-                .python(import, &reader.workspace.root().file_name().unwrap_or_default().to_string_lossy()),
-            "rust" => expand(module, 0).iter().filter_map(|path| importer.rust(path)).collect(),
-            "javascript" => Vec::from_iter(importer.script(module)),
-            "c" | "bash" | "zig" | "dart" | "ruby" => Vec::from_iter(importer.path(module)),
-            "php" if module.ends_with(".php") => Vec::from_iter(importer.path(module)),
-            _ => expand(module, 0).iter().filter_map(|name| importer.qualified(name)).collect(),
-        };
         let line = source.document.lines.at(import.offset);
-        let others = files.into_iter().filter(|record| record.path != source.path);
-        found.extend(others.map(|record| Neighbour::at_line(Node::Unread(record.path.clone()), line)));
+        found.extend(resolve(reader, source, import)?.into_iter().map(|node| Neighbour::at_line(node, line)));
     }
     Ok(found)
 }
 
-/// The names that Go and Python imports give to modules outside the workspace, such as `json`.
-pub fn foreign_names(reader: &mut Reader, source: &Arc<Source>) -> Result<HashSet<String>> {
-    let (text, language, mut names) =
-        (&source.document.text, family(source.document.format), HashSet::default());
-    for Import { offset, module } in &reader.references_of(source).imports {
-        let name = match language {
-            "go" => module.rsplit('/').next(),
-            "python" if !text[..*offset].trim_end().ends_with("from") => {
-                let alias = text.get(offset + module.len()..).and_then(|rest| rest.strip_prefix(" as "));
-                alias.unwrap_or(module).split(|c: char| !c.is_alphanumeric() && c != '_').next()
-            }
-            _ => None,
-        };
-        if name.is_some() && outgoing(reader, source, &(*offset..offset + 1))?.is_empty() {
-            names.extend(name.map(str::to_owned));
-        }
+/// What a file's imports bring in.
+#[derive(Default)]
+pub struct Imported {
+    /// Files, and folders with their `/`.
+    pub paths: HashSet<String>,
+    /// What it calls the modules from outside the workspace.
+    pub foreign: HashSet<String>,
+}
+
+pub fn imported(reader: &mut Reader, source: &Arc<Source>) -> Result<Imported> {
+    let mut found = Imported::default();
+    if source.kind != Kind::Code {
+        return Ok(found);
     }
-    Ok(names)
+    for import in &reader.references_of(source).imports {
+        let nodes = resolve(reader, source, import)?;
+        if nodes.is_empty() {
+            found.foreign.extend(bound_name(source, import).map(str::to_owned));
+        }
+        found.paths.extend(nodes.iter().map(Node::reference));
+    }
+    Ok(found)
+}
+
+fn resolve(reader: &mut Reader, source: &Source, import: &Import) -> Result<Vec<Node>> {
+    let catalog = reader.catalog()?;
+    let importer = Importer { catalog: &catalog, source, folder: parent(&source.path) };
+    let module = import.module.as_str();
+    let files = match family(source.document.format) {
+        "go" => {
+            let package =
+                go_package(reader, source, module).filter(|path| catalog.under(path).next().is_some());
+            return Ok(Vec::from_iter(package.map(Node::Folder)));
+        }
+        "python" => importer
+            .python(import, &reader.workspace.root().file_name().unwrap_or_default().to_string_lossy()),
+        "rust" => expand(module, 0).iter().filter_map(|path| importer.rust(path)).collect(),
+        "javascript" => Vec::from_iter(importer.script(module)),
+        "c" | "bash" | "zig" | "dart" | "ruby" => Vec::from_iter(importer.path(module)),
+        "php" if module.ends_with(".php") => Vec::from_iter(importer.path(module)),
+        _ => expand(module, 0).iter().filter_map(|name| importer.qualified(name)).collect(),
+    };
+    let others = files.into_iter().filter(|record| record.path != source.path);
+    Ok(others.map(|record| Node::Unread(record.path.clone())).collect())
+}
+
+/// The name that a Go or Python import gives to its module, such as `json`.
+fn bound_name<'a>(source: &'a Source, Import { offset, module }: &'a Import) -> Option<&'a str> {
+    let text = &source.document.text;
+    match family(source.document.format) {
+        "go" => module.rsplit('/').next(),
+        "python" if !text[..*offset].trim_end().ends_with("from") => {
+            let alias = text.get(offset + module.len()..).and_then(|rest| rest.strip_prefix(" as "));
+            alias.unwrap_or(module).split(|c: char| !c.is_alphanumeric() && c != '_').next()
+        }
+        _ => None,
+    }
 }
 
 /// The folder of a package of the module that the nearest `go.mod` names.
