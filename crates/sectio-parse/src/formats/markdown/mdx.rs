@@ -81,7 +81,7 @@ fn is_jsx(content: &str) -> bool {
     content.starts_with('<') && !kept && !content.starts_with("<http")
 }
 
-fn blank(source: &str, markdown: &mut String) {
+pub(super) fn blank(source: &str, markdown: &mut String) {
     markdown.extend(source.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
 }
 

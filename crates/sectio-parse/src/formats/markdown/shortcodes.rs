@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::mdx::blank;
 use crate::formats::line::lines_from;
 
 const OPENERS: [&str; 2] = ["{%highlight", "{{<highlight"];
@@ -21,8 +22,8 @@ pub(super) fn without_code(text: &str, start: usize) -> Cow<'_, str> {
             code_start = None;
         } else if is_tag(content, CLOSERS) {
             if let Some(from) = code_start.take() {
-                let blank = |byte| if byte == b'\n' { '\n' } else { ' ' };
-                let blanks: String = text[from..line.start].bytes().map(blank).collect();
+                let mut blanks = String::new();
+                blank(&text[from..line.start], &mut blanks);
                 markdown.to_mut().replace_range(from..line.start, &blanks);
             }
         } else if is_tag(content, OPENERS) {
