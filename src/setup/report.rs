@@ -1,8 +1,8 @@
 //! What setup tells the user.
 
+use sectio_engine::Diff;
 use sectio_engine::{Reply, counted};
 use serde::Serialize;
-use similar::TextDiff;
 
 use super::clients::Client;
 use super::file::{FileChange, SettingsFile};
@@ -49,12 +49,9 @@ impl FileRow {
     pub fn previewed(file: &SettingsFile, change: &FileChange) -> Self {
         let before = change.before.as_deref().unwrap_or_default();
         let after = change.after.as_deref().unwrap_or_default();
-        let diff = TextDiff::from_lines(before, after)
-            .unified_diff()
-            .context_radius(1)
-            .to_string();
+        let diff = Diff::uncut(Some(before.as_bytes()), Some(after.as_bytes()));
         Self {
-            diff: Some(diff),
+            diff: Some(diff.lines.concat()),
             ..Self::of(file, change)
         }
     }

@@ -83,3 +83,4 @@ pub mod chat {
 pub mod parallel {
     pub use crate::base::parallel::{STACK_BYTES, map};
 }
+pub use write::diff::Diff;

@@ -5,6 +5,7 @@ pub mod budget;
 pub mod call;
 pub mod config;
 pub mod converters;
+pub mod diff;
 mod doc_id;
 pub mod error;
 pub mod frames;

@@ -3,10 +3,12 @@
 //! Operations share one pool. Indexing makes its own with [`Pool::new`], since work that is
 //! handed to a busy pool waits its turn, and a server must answer while it indexes.
 
-use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{LazyLock, Mutex};
 
-use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
 use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::sync::lock;
 
 /// More threads than this gain little, and each costs a parser's memory.
 const MAX_THREADS: usize = 8;
@@ -45,11 +47,38 @@ impl Pool {
 
     /// Maps in parallel, and keeps the order.
     pub fn map<T: Sync, R: Send>(&self, items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-        let Some(pool) = &self.0 else {
-            return items.iter().map(work).collect();
+        let results: Vec<Mutex<Option<R>>> = items.iter().map(|_| Mutex::new(None)).collect();
+        self.for_each_index(items.len(), &|index| {
+            *lock(&results[index]) = Some(work(&items[index]));
+        });
+        let results = results.iter();
+        results.filter_map(|result| lock(result).take()).collect()
+    }
+
+    /// Items are files and folders, whose costs differ widely, so each thread takes one at a time.
+    /// The caller's thread is one of them, since a short job is done before another has woken.
+    ///
+    /// It is not generic, so that rayon's code is compiled once.
+    fn for_each_index(&self, count: usize, work: &(dyn Fn(usize) + Sync)) {
+        let next = AtomicUsize::new(0);
+        let take_items = || {
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                if index >= count {
+                    break;
+                }
+                work(index);
+            }
         };
-        // Items are files and folders, whose costs differ widely, so each is a job of its own.
-        pool.install(|| items.par_iter().with_max_len(1).map(&work).collect())
+        let Some(pool) = &self.0 else {
+            return take_items();
+        };
+        pool.in_place_scope(|scope| {
+            for _ in 1..threads().min(count) {
+                scope.spawn(|_| take_items());
+            }
+            take_items();
+        });
     }
 }
 

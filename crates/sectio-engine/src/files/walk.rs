@@ -94,7 +94,7 @@ impl Root {
         };
         let absolute = self.path().join(folder);
         if real_path(&absolute) == absolute {
-            return Ok(walk_from(&rules, start, visit));
+            return Ok(walk_from(&rules, start, &visit));
         }
         // Through a symlink, the rules see other names than those by which entries are private.
         let door = Mutex::new(self.door());
@@ -107,7 +107,7 @@ impl Root {
                 visit(state, found);
             }
         };
-        Ok(walk_from(&rules, start, visit_if_shown))
+        Ok(walk_from(&rules, start, &visit_if_shown))
     }
 }
 
@@ -124,7 +124,7 @@ pub fn walk<S: Default + Send>(
         rules: rules.before_entering(folder),
         is_named: false,
     };
-    walk_from(rules, start, visit)
+    walk_from(rules, start, &visit)
 }
 
 /// A folder that has yet to be listed.
@@ -139,7 +139,7 @@ struct PendingFolder {
 fn walk_from<S: Default + Send>(
     rules: &Rules,
     start: PendingFolder,
-    visit: impl Fn(&mut S, Found) + Sync,
+    visit: &(dyn Fn(&mut S, Found) + Sync),
 ) -> Vec<S> {
     let mut first_state = S::default();
     let mut level = vec![start];
@@ -147,7 +147,7 @@ fn walk_from<S: Default + Send>(
     while entries_seen < ENTRIES_BEFORE_THREADS
         && let Some(folder) = level.pop()
     {
-        let subfolders = list_folder(rules, &folder, |found| {
+        let subfolders = list_folder(rules, &folder, &mut |found| {
             entries_seen += 1;
             visit(&mut first_state, found);
         });
@@ -158,7 +158,7 @@ fn walk_from<S: Default + Send>(
     while !level.is_empty() {
         let subfolders = parallel::map(&level, |folder| {
             let mut state = lock(&idle_states).pop().unwrap_or_default();
-            let subfolders = list_folder(rules, folder, |found| visit(&mut state, found));
+            let subfolders = list_folder(rules, folder, &mut |found| visit(&mut state, found));
             lock(&idle_states).push(state);
             subfolders
         });
@@ -171,7 +171,7 @@ fn walk_from<S: Default + Send>(
 fn list_folder(
     rules: &Rules,
     pending: &PendingFolder,
-    mut visit: impl FnMut(Found),
+    visit: &mut dyn FnMut(Found),
 ) -> Vec<PendingFolder> {
     let folder = pending.path.as_str();
     let skipped = |skip: Skip| Found::Skipped(format!("{folder}/"), skip);

@@ -1,17 +1,42 @@
 //! A unified diff to read, with one line of context and long lines cut to where they differ.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use similar::DiffTag;
 use similar::udiff::UnifiedHunkHeader;
-use similar::{DiffTag, TextDiff};
 
 use super::text::lines::without_lone_returns;
+use crate::base::diff;
 use crate::base::text::clip_around;
 
-const CHANGED_WIDTH: usize = 400;
-const CONTEXT_WIDTH: usize = 100;
 /// After this, the diff is still correct but no longer the shortest.
 const TIMEOUT: Duration = Duration::from_secs(1);
+
+/// How much a diff shows.
+#[derive(Clone, Copy)]
+struct Detail {
+    context_lines: usize,
+    /// In bytes, for a line that was added or removed and for any other.
+    changed_width: usize,
+    context_width: usize,
+}
+
+impl Detail {
+    const BRIEF: Self = Self {
+        context_lines: 1,
+        changed_width: 400,
+        context_width: 100,
+    };
+    const UNCUT: Self = Self {
+        context_lines: 1,
+        changed_width: usize::MAX,
+        context_width: usize::MAX,
+    };
+    const GIT: Self = Self {
+        context_lines: 3,
+        ..Self::UNCUT
+    };
+}
 
 #[derive(Debug, Default)]
 pub struct Diff {
@@ -28,7 +53,11 @@ fn text_of(bytes: Option<&[u8]>) -> String {
 
 impl Diff {
     pub fn between(before: &str, after: &str) -> Self {
-        Self::with_widths(before, after, CHANGED_WIDTH, CONTEXT_WIDTH)
+        Self::with_detail(before, after, Detail::BRIEF)
+    }
+
+    pub fn as_git_shows_it(before: &str, after: &str) -> Self {
+        Self::with_detail(before, after, Detail::GIT)
     }
 
     /// The diff of two versions of a file. `None` stands for no file.
@@ -38,18 +67,16 @@ impl Diff {
 
     /// Like `of_bytes`, with no line cut, for a reader who has no budget.
     pub fn uncut(before: Option<&[u8]>, after: Option<&[u8]>) -> Self {
-        Self::with_widths(&text_of(before), &text_of(after), usize::MAX, usize::MAX)
+        Self::with_detail(&text_of(before), &text_of(after), Detail::UNCUT)
     }
 
-    fn with_widths(before: &str, after: &str, changed_width: usize, context_width: usize) -> Self {
+    fn with_detail(before: &str, after: &str, detail: Detail) -> Self {
         let before = without_lone_returns(before);
         let after = without_lone_returns(after);
         let old: Vec<_> = before.split_inclusive('\n').collect();
         let new: Vec<_> = after.split_inclusive('\n').collect();
-        let hunks = TextDiff::configure()
-            .timeout(TIMEOUT)
-            .diff_slices(&old, &new)
-            .grouped_ops(1);
+        let steps = diff::steps(&old, &new, Some(Instant::now() + TIMEOUT));
+        let hunks = similar::group_diff_ops(steps, detail.context_lines);
         let mut diff = Self::default();
         for hunk in hunks {
             let header = UnifiedHunkHeader::new(&hunk);
@@ -58,11 +85,11 @@ impl Diff {
                 let removed = &old[operation.old_range()];
                 let added = &new[operation.new_range()];
                 if operation.tag() == DiffTag::Equal {
-                    diff.push(' ', removed, &[], context_width);
+                    diff.push(' ', removed, &[], detail.context_width);
                     continue;
                 }
-                diff.push('-', removed, added, changed_width);
-                diff.push('+', added, removed, changed_width);
+                diff.push('-', removed, added, detail.changed_width);
+                diff.push('+', added, removed, detail.changed_width);
                 diff.removed += removed.len();
                 diff.added += added.len();
             }

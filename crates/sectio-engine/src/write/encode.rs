@@ -6,10 +6,10 @@
 use std::time::{Duration, Instant};
 
 use sectio_parse::{Lines, TextEncoding};
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
 use super::text::splice::Splice;
-use crate::base::{Code, Error, Result};
+use crate::base::{Code, Error, Result, diff};
 use crate::documents::Source;
 
 /// Past this, the comparison of lines settles for a coarser answer.
@@ -108,9 +108,7 @@ fn changed_lines(text: &str, splice: &Splice) -> Vec<Splice> {
     let deadline = Some(Instant::now() + DIFF_TIMEOUT);
     let mut changes = Vec::new();
     let mut start = splice.span.start;
-    for step in
-        similar::capture_diff_slices_deadline(Algorithm::Myers, &old_keys, &new_keys, deadline)
-    {
+    for step in diff::steps(&old_keys, &new_keys, deadline) {
         let old_len: usize = old[step.old_range()].iter().map(|line| line.len()).sum();
         if step.tag() != DiffTag::Equal {
             changes.push(Splice::new(

@@ -8,7 +8,7 @@
 //! Invariant: a refusal of any step writes nothing, and only `disk` changes a file.
 
 mod check;
-mod diff;
+pub mod diff;
 mod disk;
 pub mod draft;
 mod encode;

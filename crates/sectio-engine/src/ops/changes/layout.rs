@@ -10,7 +10,6 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 use sectio_tokens as tokens;
-use similar::TextDiff;
 
 use super::impact::Impact;
 use super::matching::Difference;
@@ -19,6 +18,7 @@ use super::{ChangeList, render};
 use crate::base::budget::largest;
 use crate::documents::Source;
 use crate::ops::Page;
+use crate::write::diff::Diff;
 
 /// The sizes that an excerpt may be held to. Its changed lines beyond that are counted.
 const ROOMS: [usize; 7] = [100, 200, 400, 800, 1600, 6400, usize::MAX / 8];
@@ -89,8 +89,8 @@ impl Layout<'_> {
         let mut on_both_sides = HashSet::default();
         for file in self.files {
             if let (Some(old), Some(new)) = (&file.old, &file.new) {
-                let diff = TextDiff::from_lines(old.document.shown(), new.document.shown());
-                total += tokens::estimate(&diff.unified_diff().to_string());
+                let diff = Diff::as_git_shows_it(old.document.shown(), new.document.shown());
+                total += tokens::estimate(&diff.lines.concat());
                 on_both_sides.insert(file.path.as_str());
             }
         }

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use sectio_parse::Span;
 use serde::Serialize;
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
 use super::unit::Unit;
+use crate::base::diff;
 use crate::base::text::clip_around;
 use crate::documents::Source;
 use crate::documents::excerpt::{ExcerptLine, MarkedText, Room, line_spans, line_tokens};
@@ -95,7 +96,7 @@ impl LineDiff {
         let end = new_lines.last().map_or(0, |line| line.span.end);
 
         let mut diff = Self::default();
-        for step in similar::capture_diff_slices(Algorithm::Myers, &old_texts, &new_texts) {
+        for step in diff::steps(&old_texts, &new_texts, None) {
             if step.tag() == DiffTag::Equal {
                 continue;
             }

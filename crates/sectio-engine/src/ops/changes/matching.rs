@@ -9,12 +9,13 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use sectio_parse::SectionKind;
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
 use super::Action;
 use super::lines::{LineDiff, OwnText};
 use super::unit::Unit;
 use super::versions::FileVersions;
+use crate::base::diff;
 use crate::documents::Source;
 
 /// The share of their text that two units must have in common to count as one that moved.
@@ -148,7 +149,7 @@ impl Matcher {
         let mut old_order = new_order.clone();
         old_order.sort_unstable();
         let mut actions = vec![Action::Changed; pairs.len()];
-        for step in similar::capture_diff_slices(Algorithm::Myers, &old_order, &new_order) {
+        for step in diff::steps(&old_order, &new_order, None) {
             if step.tag() != DiffTag::Equal {
                 actions[step.new_range()].fill(Action::Moved);
             }
