@@ -21,17 +21,19 @@ pub fn count(text: &str) -> usize {
 /// Whether the text has at most `limit` tokens. It stops counting as soon as it knows.
 pub fn at_most(text: &str, limit: usize) -> bool {
     // A token has at least one byte, and at most `LONGEST_TOKEN`.
-    if text.len() <= limit {
-        return true;
-    }
     if text.len() / merge::LONGEST_TOKEN > limit {
         return false;
     }
-    let mut total = 0;
-    pieces::split(text).all(|piece| {
-        total += merge::count(piece.as_bytes());
-        total <= limit
-    })
+    let mut counted = 0;
+    let mut uncounted_bytes = text.len();
+    for piece in pieces::split(text) {
+        if counted > limit || counted + uncounted_bytes <= limit {
+            break;
+        }
+        counted += merge::count(piece.as_bytes());
+        uncounted_bytes -= piece.len();
+    }
+    counted + uncounted_bytes <= limit
 }
 
 /// A size as replies print it: `~210`, `~12k`, `~3.4M`.

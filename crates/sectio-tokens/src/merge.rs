@@ -1,7 +1,8 @@
 //! Byte-pair merging over the vocabulary table that the build script wrote.
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, HashMap};
 
 use super::slot;
 
@@ -10,6 +11,14 @@ pub const LONGEST_TOKEN: usize = 128;
 /// An open-addressed hash table of the tokens, whose slots point into `BYTES`.
 static SLOTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/slots"));
 static BYTES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/bytes"));
+
+/// How many merged pieces a thread remembers.
+const MAX_REMEMBERED: usize = 2048;
+
+thread_local! {
+    /// A reply is counted many times over while it is fitted to its budget.
+    static REMEMBERED: RefCell<HashMap<Vec<u8>, usize>> = RefCell::default();
+}
 
 /// A token's place in the vocabulary, where a lower one merges first. `None` if it is no token.
 fn rank(token: &[u8]) -> Option<u32> {
@@ -33,11 +42,29 @@ fn rank(token: &[u8]) -> Option<u32> {
     }
 }
 
-/// The number of tokens in one piece. The heap keeps an enormous piece from taking quadratic time.
+/// The number of tokens in one piece.
 pub fn count(piece: &[u8]) -> usize {
     if piece.len() == 1 || rank(piece).is_some() {
         return 1;
     }
+    if piece.len() > LONGEST_TOKEN {
+        return count_by_merging(piece);
+    }
+    REMEMBERED.with_borrow_mut(|remembered| {
+        if let Some(&count) = remembered.get(piece) {
+            return count;
+        }
+        if remembered.len() == MAX_REMEMBERED {
+            remembered.clear();
+        }
+        let count = count_by_merging(piece);
+        remembered.insert(piece.to_vec(), count);
+        count
+    })
+}
+
+/// The heap keeps an enormous piece from taking quadratic time.
+fn count_by_merging(piece: &[u8]) -> usize {
     // The part that starts at `i` ends at `ends[i]`, which is 0 once it has joined the part before.
     let mut ends: Vec<usize> = (1..=piece.len()).collect();
     let mut previous: Vec<Option<usize>> = (0..piece.len()).map(|i| i.checked_sub(1)).collect();

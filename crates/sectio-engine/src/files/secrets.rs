@@ -115,6 +115,10 @@ fn is_sample(name: &str) -> bool {
 }
 
 fn path_ends_in(folder: &Path, name: &str, end: &str) -> bool {
+    // Every file of a walk meets every ending, and nearly all differ from it in the last letter.
+    if end.as_bytes().last() != name.as_bytes().last() {
+        return false;
+    }
     let Some(before) = end.strip_suffix(name) else {
         return false;
     };

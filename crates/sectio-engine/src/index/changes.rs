@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::Snapshot;
 use super::manifest::{IndexRecord, Manifest};
 use super::watch::Watcher;
 use crate::base::{Kind, Origin, Result, platform};
@@ -49,12 +50,13 @@ impl Changes {
     /// is watched before it is listed.
     pub fn scan(
         documents: &Documents,
-        manifest: &Manifest,
+        snapshot: &Snapshot,
         extent: &Extent,
         watcher: Option<&Watcher>,
     ) -> Result<Self> {
         let root = documents.files();
         let rules = Rules::new(root)?;
+        let manifest = &snapshot.manifest;
         let records = &manifest.records;
 
         // A record that is looked for and not found has been removed.
@@ -65,11 +67,12 @@ impl Changes {
                 None => list_folder(&rules, "", watcher),
             },
             Extent::Paths(reported) => {
-                for (record, is_missing) in records.iter().zip(&mut is_missing) {
-                    *is_missing = record.kind.is_stored();
+                is_missing.fill(false);
+                for (position, record) in snapshot.irregular_records() {
+                    is_missing[position] = record.kind.is_stored();
                 }
                 let mut parts = Vec::new();
-                for path in paths_to_list(root, manifest, reported) {
+                for path in paths_to_list(root, snapshot, reported) {
                     is_missing[records_under(manifest, path)].fill(true);
                     if let Some(position) = manifest.position(path) {
                         is_missing[position] = true;
@@ -134,11 +137,11 @@ fn list_stored(documents: &Documents) -> Result<Vec<Changed>> {
 /// which is itself among them.
 fn paths_to_list<'a>(
     root: &Root,
-    manifest: &'a Manifest,
+    snapshot: &'a Snapshot,
     reported: &'a BTreeSet<String>,
 ) -> Vec<&'a str> {
     let mut all: BTreeSet<&str> = reported.iter().map(String::as_str).collect();
-    for record in &manifest.records {
+    for (_, record) in snapshot.irregular_records() {
         if !record.kind.is_stored() && must_read_again(root, record) {
             all.insert(&record.path);
         }

@@ -44,6 +44,27 @@ impl IndexRecord {
     }
 }
 
+/// What scoring needs of a record. A search looks at thousands, and whole records would each miss
+/// the processor's cache.
+#[derive(Clone, Copy)]
+pub struct RecordSummary {
+    pub kind: Kind,
+    pub role: Role,
+    pub is_mounted: bool,
+    pub terms: u32,
+}
+
+impl RecordSummary {
+    pub fn of(record: &IndexRecord) -> Self {
+        Self {
+            kind: record.kind,
+            role: record.role,
+            is_mounted: record.is_mounted,
+            terms: record.terms,
+        }
+    }
+}
+
 /// The record of every document in one commit.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Manifest {

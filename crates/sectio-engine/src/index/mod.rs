@@ -33,6 +33,7 @@ mod purge;
 mod refresh;
 mod role;
 mod schema;
+mod sift;
 mod snapshot;
 mod store;
 mod symbols;
@@ -54,12 +55,13 @@ use std::sync::{Arc, Mutex};
 use xxhash_rust::xxh3::xxh3_64;
 
 pub use joined::MountedIndexes;
-pub use manifest::IndexRecord;
+pub use manifest::{IndexRecord, RecordSummary};
 pub use names::module_name;
 pub use passages::Passage;
 pub use properties::Properties;
 pub use role::Role;
 pub use schema::Field;
+pub use sift::sift;
 pub use snapshot::{Address, Snapshot};
 pub use symbols::{IndexedSection, IndexedSymbols, SymbolTerm, split_import_term};
 pub use vectors::Similarities;
@@ -149,6 +151,11 @@ impl Index {
 
     pub(crate) fn bytes_on_disk(&self) -> u64 {
         self.folder().map_or(0, |folder| directory::size(&folder))
+    }
+
+    /// Whether this process has a complete commit open, so that a refresh has little to do.
+    pub(crate) fn is_built(&self) -> bool {
+        self.latest().is_complete()
     }
 
     /// The last commit as it is, without a look at the files. It is empty if there is none.

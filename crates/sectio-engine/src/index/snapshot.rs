@@ -14,7 +14,7 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::directory::Place;
 use super::manifest::Manifest;
 use super::schema::{Field, IMPORTS, PASSAGE, SLOT_NAME, SYMBOL_TERMS, SYMBOLS};
-use super::{IndexRecord, IndexedSymbols, Passage, SymbolTerm};
+use super::{IndexRecord, IndexedSymbols, Passage, RecordSummary, SymbolTerm};
 use crate::index::words::Language;
 
 pub const MANIFEST_PREFIX: &str = "manifest-";
@@ -53,6 +53,10 @@ pub struct Snapshot {
     owners: Vec<u32>,
     /// For each record, the address of its first passage.
     first_passages: Vec<Address>,
+    /// One for each record.
+    summaries: Vec<RecordSummary>,
+    /// The positions of the records that are stored, racy or skipped.
+    irregular: Vec<usize>,
     /// The natural languages of its documents.
     pub languages: Vec<Language>,
     /// How many documents have any passage, and how many passages and terms they have.
@@ -179,8 +183,14 @@ impl Snapshot {
         }
     }
 
-    /// Sets the totals and the languages from the manifest.
+    /// Sets all that follows from the manifest alone.
     fn count_records(&mut self) {
+        for (position, record) in self.manifest.records.iter().enumerate() {
+            self.summaries.push(RecordSummary::of(record));
+            if record.kind.is_stored() || record.racy || record.skip.is_some() {
+                self.irregular.push(position);
+            }
+        }
         for record in self.manifest.records.iter().filter(|it| it.passages > 0) {
             self.documents += 1;
             self.passages += record.passages as usize;
@@ -234,6 +244,19 @@ impl Snapshot {
         &self.manifest.records
     }
 
+    /// The summary of the record at this position.
+    #[inline]
+    pub fn summary(&self, owner: usize) -> RecordSummary {
+        self.summaries[owner]
+    }
+
+    /// The few records that are stored, racy or skipped, with their positions. Every call needs
+    /// them, and to look for them among all would be most of a quick call on a large workspace.
+    pub fn irregular_records(&self) -> impl Iterator<Item = (usize, &IndexRecord)> {
+        let positions = self.irregular.iter();
+        positions.map(|&position| (position, &self.records()[position]))
+    }
+
     pub fn record(&self, path: &str) -> Option<&IndexRecord> {
         self.manifest.get(path)
     }
@@ -244,6 +267,7 @@ impl Snapshot {
     }
 
     /// The position in [`Snapshot::records`] of a passage's document, unless that was replaced.
+    #[inline]
     pub fn owner(&self, address: Address) -> Option<usize> {
         match *self.owners.get(address as usize)? {
             DEAD => None,
@@ -262,11 +286,22 @@ impl Snapshot {
         &self,
         field: Field,
         term: &str,
+        visit: impl FnMut(Address, u32, u32),
+    ) -> tantivy::Result<()> {
+        self.postings_among(field, term, |_| true, visit)
+    }
+
+    /// Like [`Snapshot::postings`] for the passages that are wanted. The others cost next to nothing.
+    pub fn postings_among(
+        &self,
+        field: Field,
+        term: &str,
+        is_wanted: impl Fn(Address) -> bool,
         mut visit: impl FnMut(Address, u32, u32),
     ) -> tantivy::Result<()> {
         let term = Term::from_field_text(field.id(), term);
         for placed in &self.segments {
-            self.postings_in(placed, &term, &mut visit)?;
+            self.postings_in(placed, &term, &is_wanted, &mut visit)?;
         }
         Ok(())
     }
@@ -275,6 +310,7 @@ impl Snapshot {
         &self,
         placed: &PlacedSegment,
         term: &Term,
+        is_wanted: &impl Fn(Address) -> bool,
         visit: &mut impl FnMut(Address, u32, u32),
     ) -> tantivy::Result<()> {
         let reader = &placed.segment.reader;
@@ -287,7 +323,7 @@ impl Snapshot {
         while !block.docs().is_empty() {
             for (&doc, &frequency) in block.docs().iter().zip(block.freqs()) {
                 let address = placed.base + doc;
-                if placed.is_all_live || self.owner(address).is_some() {
+                if is_wanted(address) && (placed.is_all_live || self.owner(address).is_some()) {
                     visit(address, frequency, lengths.fieldnorm(doc));
                 }
             }
@@ -299,15 +335,19 @@ impl Snapshot {
     /// How many live passages have the term in the field.
     pub fn frequency(&self, field: Field, term: &str) -> tantivy::Result<usize> {
         let term = Term::from_field_text(field.id(), term);
-        let mut count = 0;
-        for placed in &self.segments {
-            if placed.is_all_live {
-                let inverted = placed.segment.reader.inverted_index(field.id())?;
-                count += inverted.doc_freq(&term)? as usize;
-            } else {
-                self.postings_in(placed, &term, &mut |_, _, _| count += 1)?;
-            }
+        let segments = self.segments.iter();
+        segments
+            .map(|placed| self.frequency_in(placed, &term))
+            .sum()
+    }
+
+    fn frequency_in(&self, placed: &PlacedSegment, term: &Term) -> tantivy::Result<usize> {
+        if placed.is_all_live {
+            let inverted = placed.segment.reader.inverted_index(term.field())?;
+            return Ok(inverted.doc_freq(term)? as usize);
         }
+        let mut count = 0;
+        self.postings_in(placed, term, &|_| true, &mut |_, _, _| count += 1)?;
         Ok(count)
     }
 
@@ -319,8 +359,13 @@ impl Snapshot {
     /// Whether a live passage has any of the terms in any of the fields.
     pub fn has_any(&self, fields: &[Field], terms: &[String]) -> tantivy::Result<bool> {
         for &field in fields {
-            if self.frequency_of_any(field, terms)? > 0 {
-                return Ok(true);
+            for term in terms {
+                let term = Term::from_field_text(field.id(), term);
+                for placed in &self.segments {
+                    if self.frequency_in(placed, &term)? > 0 {
+                        return Ok(true);
+                    }
+                }
             }
         }
         Ok(false)

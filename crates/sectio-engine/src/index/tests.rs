@@ -3,10 +3,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
 
+use super::Snapshot;
 use super::changes::{Changes, Extent};
 use super::directory::Place;
 use super::integrity::VERIFIED_FILE;
-use super::manifest::Manifest;
 use super::update;
 use crate::base::Call;
 use crate::files::Options;
@@ -209,7 +209,7 @@ fn a_file_that_was_out_of_reach_for_a_moment_is_indexed_later() {
     );
     let stamp = Stamp::of(&scratch.path("docs/a.md").metadata().unwrap());
     wait_until(|| !stamp.is_racy(SystemTime::now()));
-    let empty = Manifest::default();
+    let empty = Snapshot::default();
     let changes = Changes::scan(workspace.documents(), &empty, &Extent::Everything, None).unwrap();
     fs::rename(scratch.path("docs"), scratch.path("away")).unwrap();
     fs::create_dir_all(workspace.index().folder().unwrap()).unwrap();
@@ -218,7 +218,14 @@ fn a_file_that_was_out_of_reach_for_a_moment_is_indexed_later() {
         progress: &|_, _| {},
         committed: &|| {},
     };
-    update::apply(workspace.documents(), &place, &empty, changes, &observer).unwrap();
+    update::apply(
+        workspace.documents(),
+        &place,
+        &empty.manifest,
+        changes,
+        &observer,
+    )
+    .unwrap();
     fs::rename(scratch.path("away"), scratch.path("docs")).unwrap();
     assert_eq!(find(workspace, "moon"), ["docs/a.md"]);
 }

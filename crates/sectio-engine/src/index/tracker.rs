@@ -106,7 +106,7 @@ impl ChangeTracker {
             Watching::Active { watcher, .. } => Some(&**watcher),
             _ => None,
         };
-        let mut changes = Changes::scan(documents, &snapshot.manifest, extent, watcher)?;
+        let mut changes = Changes::scan(documents, snapshot, extent, watcher)?;
         if watcher.is_some_and(Watcher::is_exhausted) {
             self.watching = Watching::Unavailable;
         }

@@ -7,6 +7,8 @@
 
 /// How soon more occurrences of a term stop counting.
 const K1: f32 = 1.5;
+/// What [`tf`] approaches.
+pub const MAX_TF: f32 = K1 + 1.0;
 
 /// The inverse document frequency of a term that `having` of `all` passages have.
 pub fn idf(having: usize, all: usize) -> f32 {
@@ -15,6 +17,7 @@ pub fn idf(having: usize, all: usize) -> f32 {
 }
 
 /// The saturated term frequency, which is 1 for one occurrence in a text of average length.
+#[inline]
 pub fn tf(frequency: u32, relative_length: f32, b: f32) -> f32 {
     let frequency = frequency as f32;
     frequency * (K1 + 1.0) / (frequency + K1 * (1.0 - b + b * relative_length))

@@ -3,23 +3,27 @@
 use foldhash::HashMap;
 
 use super::Signals;
-use super::bm25::{idf, tf};
+use super::bm25::{MAX_TF, idf, tf};
 use super::locations::{self, FramePassage};
+use super::lookup::{self, Evidence, Lookup, Posting, ScoredTerm};
 use super::order::RankCandidate;
-use super::query::{Query, QueryTerm, TermShape};
+use super::query::{Query, TermShape};
+use super::score_table::{PassageScore, ScoreTable, TermSet};
 use crate::index::words::joined;
-use crate::index::{Address, Field, IndexRecord, Role, Snapshot};
+use crate::index::{Address, Field, RecordSummary, Role, Snapshot};
 
-/// Once a query's rarer terms have found this many passages, commoner ones only add to those.
-pub const MAX_CANDIDATES: usize = 30_000;
-/// The usual number of terms in a title or a file name.
-const SHORT_FIELD_TERMS: f32 = 4.0;
-const SHORTEST_ABBREVIATION: usize = 3;
-const LONGEST_ABBREVIATION: usize = 16;
+/// The most terms whose postings are held at once.
+const TERMS_PER_BATCH: usize = 32;
 /// A name weighs as much of the query as this many of the rarest terms would.
 const TERMS_PER_NAME: f32 = 2.0;
 /// How many of the passages nearest in meaning get the `meaning` signal.
 const NEAREST_IN_MEANING: usize = 50;
+
+/// Once a query's rarer terms have found this many passages, commoner ones only add to those. A
+/// pasted text has many rare words that are beside its point, so it gets more.
+pub fn most_for(query: &Query) -> usize {
+    if query.is_long { 30_000 } else { 10_000 }
+}
 
 /// What of a passage a query is matched against.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,24 +31,6 @@ pub enum Within {
     Everything,
     /// Its heading or name, and for a document's first passage its title and file name.
     Titles,
-}
-
-/// One passage that has a term.
-struct Posting {
-    address: Address,
-    frequency: u32,
-    /// How many terms the passage has in all.
-    length: u32,
-}
-
-/// A set of the query's 32 heaviest terms, one bit each. Coverage is judged on those.
-type TermSet = u32;
-
-#[derive(Clone, Copy, Default)]
-struct PassageScore {
-    /// The sum of its own signals. It is zero only if the passage is no candidate.
-    own: f32,
-    terms: TermSet,
 }
 
 /// The part of [`PassageScore::own`] that is not from terms in the text. Few passages have any.
@@ -68,14 +54,6 @@ struct FileScore {
     terms: TermSet,
 }
 
-/// One term of the query as it is being scored.
-#[derive(Clone, Copy)]
-struct ScoredTerm<'a> {
-    term: &'a QueryTerm,
-    share: f32,
-    bit: TermSet,
-}
-
 /// How much each term of a query matters in one snapshot.
 pub struct TermShares {
     /// For each term: its weight times its idf, as a share of the query's total.
@@ -87,10 +65,12 @@ pub struct TermShares {
 
 impl TermShares {
     pub fn new(snapshot: &Snapshot, query: &Query) -> tantivy::Result<Self> {
-        let mut frequencies = Vec::new();
-        for term in &query.terms {
-            frequencies.push(snapshot.frequency_of_any(Field::Body, &term.stems)?);
-        }
+        let frequencies = lookup::map(snapshot, &query.terms, |term| {
+            snapshot.frequency_of_any(Field::Body, &term.stems)
+        });
+        let frequencies = frequencies
+            .into_iter()
+            .collect::<tantivy::Result<Vec<_>>>()?;
         let idf_of = |term: usize| idf(frequencies[term], snapshot.passages);
         let mut weights = Vec::new();
         let mut total = 0.0;
@@ -122,10 +102,7 @@ pub struct Scores<'a> {
     snapshot: &'a Snapshot,
     query: &'a Query,
     max_candidates: usize,
-    /// The passages with a score, in no order.
-    pub candidates: Vec<Address>,
-    /// By address.
-    passages: Vec<PassageScore>,
+    pub table: ScoreTable<'a>,
     rare: HashMap<Address, RareScores>,
     /// By position in the snapshot's records.
     files: Vec<FileScore>,
@@ -150,8 +127,7 @@ impl<'a> Scores<'a> {
             snapshot,
             query,
             max_candidates,
-            candidates: Vec::new(),
-            passages: vec![PassageScore::default(); snapshot.addresses()],
+            table: ScoreTable::new(snapshot),
             rare: HashMap::default(),
             files: vec![FileScore::default(); snapshot.records().len()],
             shares_by_bit: Vec::new(),
@@ -160,24 +136,24 @@ impl<'a> Scores<'a> {
         };
         scores.add_definitions(shares.total)?;
         let bits = scores.assign_bits(&shares.shares);
-        let mut rarest_first: Vec<_> = (0..query.terms.len()).collect();
-        rarest_first.sort_by_key(|&index| shares.frequencies[index]);
-        for index in rarest_first {
-            let scored = ScoredTerm {
-                term: &query.terms[index],
+        let mut terms = Vec::new();
+        for (index, term) in query.terms.iter().enumerate() {
+            terms.push(ScoredTerm {
+                term,
                 share: shares.shares[index],
                 bit: bits[index],
-            };
-            scores.add_titles(scored)?;
-            scores.add_file_names(scored)?;
-            if within == Within::Everything {
-                scores.add_text(scored)?;
-                scores.add_surroundings(scored)?;
-                scores.add_abbreviations(scored)?;
-            }
+                frequency: shares.frequencies[index],
+            });
         }
-        for &address in &scores.candidates {
-            scores.best_own = scores.best_own.max(scores.passages[address as usize].own);
+        terms.sort_by_key(|scored| scored.frequency);
+        let mut remaining = terms.as_slice();
+        while !remaining.is_empty() {
+            let (batch, rest) = remaining.split_at(scores.batch_length(remaining));
+            scores.add_terms(batch, within)?;
+            remaining = rest;
+        }
+        for passage in scores.table.all() {
+            scores.best_own = scores.best_own.max(passage.own);
         }
         scores.add_support();
         if within == Within::Everything {
@@ -200,159 +176,123 @@ impl<'a> Scores<'a> {
 
     /// Makes the passage a candidate, even with a score of 0.
     fn add_own(&mut self, address: Address, score: f32, bit: TermSet) {
-        let passage = &mut self.passages[address as usize];
-        if passage.own == 0.0 {
-            self.candidates.push(address);
-        }
+        let passage = self.table.entry(address);
         passage.own += score.max(f32::MIN_POSITIVE);
         passage.terms |= bit;
     }
 
-    fn is_candidate(&self, address: Address) -> bool {
-        self.passages[address as usize].own > 0.0
-    }
-
-    /// Whether a passage can still gain from a term.
-    fn can_gain(&self, address: Address) -> bool {
-        self.candidates.len() < self.max_candidates || self.is_candidate(address)
+    /// How many more passages can become candidates by their text.
+    fn room(&self) -> usize {
+        self.max_candidates.saturating_sub(self.table.all().len())
     }
 
     /// The file of a live passage. Postings and vectors skip those of replaced versions.
-    fn file_of(&self, address: Address) -> (usize, &'a IndexRecord) {
+    fn file_of(&self, address: Address) -> (usize, RecordSummary) {
         let file = self.snapshot.owner(address).unwrap_or_default();
-        (file, &self.snapshot.records()[file])
+        (file, self.snapshot.summary(file))
+    }
+
+    /// How many of the first terms to look up together. A batch ends where the room may run out,
+    /// since later terms need only the postings of candidates, which are far cheaper.
+    fn batch_length(&self, terms: &[ScoredTerm]) -> usize {
+        let room = self.room();
+        let mut found = 0;
+        for (position, scored) in terms.iter().take(TERMS_PER_BATCH).enumerate() {
+            found += scored.frequency;
+            if room > 0 && found >= room {
+                return position + 1;
+            }
+        }
+        terms.len().min(TERMS_PER_BATCH)
+    }
+
+    fn add_terms(&mut self, terms: &[ScoredTerm], within: Within) -> tantivy::Result<()> {
+        let kinds_of_evidence = match within {
+            Within::Everything => &Evidence::ALL[..],
+            Within::Titles => &[Evidence::Title, Evidence::FileName],
+        };
+        let mut lookups = Vec::new();
+        for &scored in terms {
+            lookups.extend(
+                kinds_of_evidence
+                    .iter()
+                    .map(|&evidence| Lookup { scored, evidence }),
+            );
+        }
+        lookups.retain(Lookup::is_worthwhile);
+        let has_room = self.room() > 0;
+        let found = lookup::map(self.snapshot, &lookups, |lookup| {
+            let wants_all = has_room || lookup.evidence.describes_file();
+            let is_wanted = |address| wants_all || self.table.contains(address);
+            lookup.postings(self.snapshot, self.query.weights.b, is_wanted)
+        });
+        for (lookup, postings) in lookups.into_iter().zip(found) {
+            let mut postings = postings?;
+            if self.room() == 0 && !lookup.evidence.describes_file() {
+                postings.retain(|posting| self.table.contains(posting.address));
+            }
+            self.add_postings(lookup, &postings);
+        }
+        Ok(())
+    }
+
+    fn add_postings(&mut self, lookup: Lookup, postings: &[Posting]) {
+        let scored = lookup.scored;
+        if lookup.evidence == Evidence::Text {
+            return self.add_text(scored, postings);
+        }
+        let weights = &self.query.weights;
+        for posting in postings {
+            let file = posting.file as usize;
+            let by_kind = weights.of(self.snapshot.summary(file).kind);
+            let unit = scored.share * posting.tf;
+            match lookup.evidence {
+                Evidence::Title => {
+                    self.add_own(posting.address, by_kind.title * unit, scored.bit);
+                    self.rare.entry(posting.address).or_default().title += by_kind.title * unit;
+                }
+                Evidence::Trail => {
+                    self.add_own(posting.address, by_kind.trail * unit, scored.bit);
+                    self.rare.entry(posting.address).or_default().trail += by_kind.trail * unit;
+                }
+                Evidence::FileName => {
+                    self.add_to_path(posting, by_kind.file_name * unit, scored.bit)
+                }
+                Evidence::Folder => self.add_to_path(posting, weights.folders * unit, scored.bit),
+                Evidence::Abbreviation => {
+                    self.files[file].path += weights.abbreviation * by_kind.file_name * unit;
+                }
+                Evidence::LinkTarget | Evidence::Text => {
+                    self.add_own(posting.address, 0.0, scored.bit)
+                }
+            }
+        }
     }
 
     /// Scores the passages that have the term in their text, and their files.
-    fn add_text(&mut self, scored: ScoredTerm) -> tantivy::Result<()> {
+    fn add_text(&mut self, scored: ScoredTerm, postings: &[Posting]) {
         let snapshot = self.snapshot;
-        let mut postings = Vec::new();
-        for stem in &scored.term.stems {
-            snapshot.postings(Field::Body, stem, |address, frequency, length| {
-                if self.can_gain(address) {
-                    postings.push(Posting {
-                        address,
-                        frequency,
-                        length,
-                    });
-                }
-            })?;
-        }
-        let b = self.query.weights.b;
-        let average_passage = snapshot.terms as f32 / snapshot.passages as f32;
         let average_file = snapshot.terms as f32 / snapshot.documents as f32;
-        let tf_of = |posting: &Posting| {
-            tf(
-                posting.frequency,
-                posting.length as f32 / average_passage,
-                b,
-            )
-        };
-        let room = self.max_candidates.saturating_sub(self.candidates.len());
-        let least_tf = least_of_best(postings.iter().map(tf_of), room);
-
-        let same_file =
-            |a: &Posting, b: &Posting| snapshot.owner(a.address) == snapshot.owner(b.address);
-        for in_file in postings.chunk_by(same_file) {
+        let least_tf = least_tf_of_best(postings, self.room());
+        for in_file in postings.chunk_by(|a, b| a.file == b.file) {
+            let mut frequency = 0;
             for posting in in_file {
-                let tf = tf_of(posting);
-                if tf >= least_tf || self.is_candidate(posting.address) {
-                    self.add_own(posting.address, scored.share * tf, scored.bit);
+                frequency += posting.frequency;
+                if posting.tf >= least_tf || self.table.contains(posting.address) {
+                    self.add_own(posting.address, scored.share * posting.tf, scored.bit);
                 }
             }
-            let (file, record) = self.file_of(in_file[0].address);
-            let frequency = in_file.iter().map(|posting| posting.frequency).sum();
-            self.files[file].text +=
-                scored.share * tf(frequency, record.terms as f32 / average_file, b);
+            let file = in_file[0].file as usize;
+            let length = snapshot.summary(file).terms as f32 / average_file;
+            self.files[file].text += scored.share * tf(frequency, length, self.query.weights.b);
         }
-        Ok(())
     }
 
-    /// The passages with any of the stems in a short field, each with its tf. A short field counts
-    /// once however often it has the term, and more the less else it has.
-    fn short_postings(
-        &self,
-        field: Field,
-        stems: &[String],
-    ) -> tantivy::Result<Vec<(Address, f32)>> {
-        // What is said of a file is on its first passage, and counts for all of them.
-        let describes_file = matches!(field, Field::FileName | Field::Folders);
-        let b = self.query.weights.b;
-        let mut found = Vec::new();
-        for stem in stems {
-            self.snapshot.postings(field, stem, |address, _, length| {
-                if describes_file || self.can_gain(address) {
-                    found.push((address, tf(1, length as f32 / SHORT_FIELD_TERMS, b)));
-                }
-            })?;
-        }
-        Ok(found)
-    }
-
-    fn add_titles(&mut self, scored: ScoredTerm) -> tantivy::Result<()> {
-        for (address, tf) in self.short_postings(Field::Title, &scored.term.stems)? {
-            let (_, record) = self.file_of(address);
-            let score = self.query.weights.of(record.kind).title * scored.share * tf;
-            self.add_own(address, score, scored.bit);
-            self.rare.entry(address).or_default().title += score;
-        }
-        Ok(())
-    }
-
-    fn add_file_names(&mut self, scored: ScoredTerm) -> tantivy::Result<()> {
-        for (address, tf) in self.short_postings(Field::FileName, &scored.term.stems)? {
-            let (_, record) = self.file_of(address);
-            let weight = self.query.weights.of(record.kind).file_name;
-            self.add_to_path(address, weight * tf, scored);
-        }
-        Ok(())
-    }
-
-    fn add_to_path(&mut self, first_passage: Address, weight: f32, scored: ScoredTerm) {
-        let (file, _) = self.file_of(first_passage);
-        self.files[file].path += weight * scored.share;
-        self.files[file].terms |= scored.bit;
-        self.add_own(first_passage, 0.0, scored.bit);
-    }
-
-    /// The titles above a passage, the targets of its links and its file's folders.
-    fn add_surroundings(&mut self, scored: ScoredTerm) -> tantivy::Result<()> {
-        let weights = self.query.weights;
-        let stems = &scored.term.stems;
-        for (address, tf) in self.short_postings(Field::Trail, stems)? {
-            let (_, record) = self.file_of(address);
-            let score = weights.of(record.kind).trail * scored.share * tf;
-            self.add_own(address, score, scored.bit);
-            self.rare.entry(address).or_default().trail += score;
-        }
-        for (address, _) in self.short_postings(Field::Targets, stems)? {
-            self.add_own(address, 0.0, scored.bit);
-        }
-        for (address, tf) in self.short_postings(Field::Folders, stems)? {
-            self.add_to_path(address, weights.folders * tf, scored);
-        }
-        Ok(())
-    }
-
-    /// File names cut words short: `auth`, `config`.
-    fn add_abbreviations(&mut self, scored: ScoredTerm) -> tantivy::Result<()> {
-        let weights = self.query.weights;
-        let term = scored.term;
-        if term.shape != TermShape::Word || weights.abbreviation == 0.0 {
-            return Ok(());
-        }
-        let prefixes: Vec<_> = (SHORTEST_ABBREVIATION..term.folded.len())
-            .filter_map(|end| term.folded.get(..end))
-            .take(LONGEST_ABBREVIATION - SHORTEST_ABBREVIATION + 1)
-            .map(str::to_owned)
-            .filter(|prefix| !term.stems.contains(prefix))
-            .collect();
-        for (address, tf) in self.short_postings(Field::FileName, &prefixes)? {
-            let (file, record) = self.file_of(address);
-            let weight = weights.abbreviation * weights.of(record.kind).file_name;
-            self.files[file].path += weight * scored.share * tf;
-        }
-        Ok(())
+    fn add_to_path(&mut self, first_passage: &Posting, score: f32, bit: TermSet) {
+        let file = &mut self.files[first_passage.file as usize];
+        file.path += score;
+        file.terms |= bit;
+        self.add_own(first_passage.address, 0.0, bit);
     }
 
     /// Half of a name's weight is for it in any case and style, and half for it as typed.
@@ -386,9 +326,9 @@ impl<'a> Scores<'a> {
 
     /// Credits each file for its passages. Cubing lets only those near the best count.
     fn add_support(&mut self) {
-        for &address in &self.candidates {
-            let file = self.snapshot.owner(address).unwrap_or_default();
-            let relative = self.passages[address as usize].own / self.best_own;
+        for passage in self.table.all() {
+            let file = passage.file as usize;
+            let relative = passage.own / self.best_own;
             // The floor keeps the cube out of the subnormal floats, which are slow.
             self.files[file].support += relative.max(1e-6).powi(3);
         }
@@ -437,9 +377,11 @@ impl<'a> Scores<'a> {
         }
     }
 
-    /// A passage of the file at this position in the snapshot's records, with its score so far.
-    pub fn candidate(&self, address: Address, file: usize) -> RankCandidate {
-        let signals = self.rough_signals(address);
+    /// A passage with its score so far.
+    pub fn candidate(&self, passage: PassageScore) -> RankCandidate {
+        let address = passage.address;
+        let file = passage.file as usize;
+        let signals = self.rough_signals(passage);
         let frame = self.frame_at(address);
         let score = if frame.is_some_and(|(place, _)| place < self.query.leading_frames) {
             f32::INFINITY
@@ -451,7 +393,7 @@ impl<'a> Scores<'a> {
             shared: signals.shared_with_file(),
             file,
             address,
-            is_mounted: self.snapshot.records()[file].is_mounted,
+            is_mounted: self.snapshot.summary(file).is_mounted,
         }
     }
 
@@ -481,12 +423,11 @@ impl<'a> Scores<'a> {
 
     /// Like [`Scores::signals`], but with all the passage's own under `text`, which is quicker and
     /// gives the same score.
-    fn rough_signals(&self, address: Address) -> Signals {
+    fn rough_signals(&self, passage: PassageScore) -> Signals {
         let weights = &self.query.weights;
-        let (position, record) = self.file_of(address);
+        let record = self.snapshot.summary(passage.file as usize);
         let by_kind = weights.of(record.kind);
-        let passage = self.passages[address as usize];
-        let file = self.files[position];
+        let file = self.files[passage.file as usize];
         let mut signals = Signals {
             text: passage.own,
             file: file.text * weights.file,
@@ -502,7 +443,7 @@ impl<'a> Scores<'a> {
         if by_kind.coverage > 0.0 {
             signals.coverage -= by_kind.coverage * self.missing_share(passage.terms | file.terms);
         }
-        if let Some((place, _)) = self.frame_at(address) {
+        if let Some((place, _)) = self.frame_at(passage.address) {
             signals.frame = weights.frame * self.best_own / (place + 1) as f32;
         }
         signals
@@ -510,7 +451,7 @@ impl<'a> Scores<'a> {
 
     /// All the signals that the index alone can give.
     pub fn signals(&self, address: Address) -> Signals {
-        let rough = self.rough_signals(address);
+        let rough = self.rough_signals(self.table.get(address));
         let rare = self.rare.get(&address).copied().unwrap_or_default();
         let from_rare = rare.title + rare.trail + rare.definition + rare.member + rare.meaning;
         Signals {
@@ -525,15 +466,26 @@ impl<'a> Scores<'a> {
     }
 }
 
-/// The lowest of the `count` highest values, which is 0 if there are no more than that.
-fn least_of_best(values: impl ExactSizeIterator<Item = f32>, count: usize) -> f32 {
+/// A tf that `count` of the postings reach, and few more. It is 0 if there are no more than that.
+fn least_tf_of_best(postings: &[Posting], count: usize) -> f32 {
+    const BUCKETS: usize = 4096;
+    const BUCKET_WIDTH: f32 = MAX_TF / BUCKETS as f32;
     if count == 0 {
         return f32::INFINITY;
     }
-    if values.len() <= count {
+    if postings.len() <= count {
         return 0.0;
     }
-    let mut values: Vec<_> = values.collect();
-    let (_, least, _) = values.select_nth_unstable_by(count - 1, |a, b| b.total_cmp(a));
-    *least
+    let mut histogram = vec![0; BUCKETS];
+    for posting in postings {
+        histogram[((posting.tf / BUCKET_WIDTH) as usize).min(BUCKETS - 1)] += 1;
+    }
+    let mut reached = 0;
+    for (bucket, size) in histogram.into_iter().enumerate().rev() {
+        reached += size;
+        if reached >= count {
+            return bucket as f32 * BUCKET_WIDTH;
+        }
+    }
+    0.0
 }

@@ -5,12 +5,9 @@
 use memchr::memmem::Finder;
 
 use super::Filter;
-use crate::base::{Kind, parallel};
-use crate::files::{MAX_FILE_BYTES, Root, read_bytes};
-use crate::index::IndexRecord;
-
-/// How many files one thread reads with one buffer.
-const FILES_PER_TASK: usize = 64;
+use crate::base::Kind;
+use crate::files::Root;
+use crate::index::{IndexRecord, sift};
 
 /// The text that a passage must hold.
 pub struct Needle<'a> {
@@ -47,23 +44,19 @@ impl<'a> Needle<'a> {
         records: &[IndexRecord],
         filter: &Filter,
     ) -> Vec<bool> {
-        let tasks: Vec<_> = records.chunks(FILES_PER_TASK).collect();
-        let holders = parallel::map(&tasks, |records| {
-            let mut bytes = Vec::new();
-            let may_hold = |record: &IndexRecord| {
-                if record.passages == 0 || !filter.admits(record) {
-                    return false;
-                }
-                if record.keeps_text {
-                    return true;
-                }
-                let path = files.absolute(&record.path);
-                read_bytes(&path, MAX_FILE_BYTES, &mut bytes).is_ok()
-                    && self.is_in(&bytes, record.kind)
-            };
-            records.iter().map(may_hold).collect::<Vec<_>>()
+        let is_searched = |record: &IndexRecord| record.passages > 0 && filter.admits(record);
+        let positions: Vec<_> = (0..records.len())
+            .filter(|&at| is_searched(&records[at]))
+            .collect();
+        let searched: Vec<_> = positions.iter().map(|&at| &records[at]).collect();
+        let verdicts = sift(files, &searched, |record, bytes| {
+            self.is_in(bytes, record.kind)
         });
-        holders.concat()
+        let mut holders = vec![false; records.len()];
+        for (position, may_hold) in positions.into_iter().zip(verdicts) {
+            holders[position] = may_hold;
+        }
+        holders
     }
 }
 

@@ -3,7 +3,8 @@
 //! A search goes through these modules in order:
 //!
 //! - `query` turns the text into terms, names and stack frames, and picks its `weights`.
-//! - `candidates` scores every matching passage from the index, helped by `bm25` and `locations`.
+//! - `candidates` scores every matching passage from the index, in a `score_table`, helped by
+//!   `lookup`, `bm25` and `locations`.
 //! - `order` hands them out best first.
 //! - `rerank` has `live` read each from its file, adds the `signals` that `reading` and `quotes`
 //!   find in the text, and has `marks` pick the lines to show.
@@ -16,12 +17,14 @@ mod exact;
 mod filter;
 mod live;
 mod locations;
+mod lookup;
 mod marks;
 mod order;
 mod query;
 mod quotes;
 mod reading;
 mod rerank;
+mod score_table;
 mod signals;
 mod spelling;
 #[cfg(test)]
@@ -43,8 +46,8 @@ use crate::documents::Documents;
 use crate::documents::source::join_ref;
 use crate::files::fault_warnings;
 use crate::index::words::Language;
-use crate::index::{Address, Index, IndexRecord, Passage, RefreshedIndex, Similarities, Snapshot};
-use candidates::{MAX_CANDIDATES, Scores, TermShares};
+use crate::index::{Address, Index, IndexRecord, Passage, RefreshedIndex, Similarities};
+use candidates::{Scores, TermShares};
 use exact::Needle;
 use order::{BestFirst, RankCandidate, Repeats};
 use query::{MAX_QUERY_BYTES, Query};
@@ -199,7 +202,7 @@ fn rank(
     }
     // A filter could reject all of the best, so then every match is scored.
     let max_candidates = if needle.is_none() && request.filter.is_empty() {
-        MAX_CANDIDATES.max(request.count.saturating_mul(2))
+        candidates::most_for(&query).max(request.count.saturating_mul(2))
     } else {
         usize::MAX
     };
@@ -217,36 +220,29 @@ fn rank(
                     *holds |= is_in_name && request.filter.admits(record);
                 }
             }
-            let addresses = 0..snapshot.addresses() as Address;
-            candidates_among(addresses, snapshot, &scores, |file| holders[file])
+            let is_held =
+                |&address: &Address| snapshot.owner(address).is_some_and(|file| holders[file]);
+            let addresses = (0..snapshot.addresses() as Address).filter(is_held);
+            addresses
+                .map(|address| scores.candidate(scores.table.get(address)))
+                .collect()
         }
-        None => {
-            let mut verdicts = vec![None; records.len()];
-            let is_admitted = |file: usize| {
-                *verdicts[file].get_or_insert_with(|| request.filter.admits(&records[file]))
-            };
-            candidates_among(
-                scores.candidates.iter().copied(),
-                snapshot,
-                &scores,
-                is_admitted,
-            )
-        }
+        None => admitted_candidates(&scores, records, &request.filter),
     };
     let mut reranker = Reranker {
         documents,
         index,
         query: &query,
         scores: &scores,
-        finder: TermFinder::new(&query, &shares.shares),
-        repeats: Repeats::new(records, &query.weights),
+        shares: &shares.shares,
+        repeats: Repeats::new(snapshot, &query.weights),
         within: request.within,
         needle: needle.as_ref(),
         on_change,
         hits: Vec::new(),
         changed: Vec::new(),
     };
-    let best_first = BestFirst::new(candidates, Repeats::new(records, &query.weights));
+    let best_first = BestFirst::new(candidates, Repeats::new(snapshot, &query.weights));
     reranker.fill(best_first, request.count)?;
 
     let mut ranking = Ranking {
@@ -266,19 +262,22 @@ fn rank(
     Ok(ranking)
 }
 
-/// The passages at `addresses` whose file is admitted, with their first-stage scores.
-fn candidates_among(
-    addresses: impl Iterator<Item = Address>,
-    snapshot: &Snapshot,
+/// The passages that have a score, and whose file the filter admits.
+fn admitted_candidates(
     scores: &Scores,
-    mut is_admitted: impl FnMut(usize) -> bool,
+    records: &[IndexRecord],
+    filter: &Filter,
 ) -> Vec<RankCandidate> {
+    let found = scores.table.all().iter();
+    if filter.is_empty() {
+        return found.map(|&passage| scores.candidate(passage)).collect();
+    }
+    let mut verdicts = vec![None; records.len()];
     let mut candidates = Vec::new();
-    for address in addresses {
-        if let Some(file) = snapshot.owner(address)
-            && is_admitted(file)
-        {
-            candidates.push(scores.candidate(address, file));
+    for &passage in found {
+        let file = passage.file as usize;
+        if *verdicts[file].get_or_insert_with(|| filter.admits(&records[file])) {
+            candidates.push(scores.candidate(passage));
         }
     }
     candidates
@@ -309,7 +308,7 @@ fn explain_misses(
 /// Names the files that the search would have covered, had they been readable.
 fn name_unread(ranking: &mut Ranking, index: &RefreshedIndex, filter: &Filter) {
     let mut faults = Vec::new();
-    for record in index.snapshot.records() {
+    for (_, record) in index.snapshot.irregular_records() {
         if let Some(skip) = &record.skip
             && skip.is_fault()
             && filter.admits(record)

@@ -1,14 +1,14 @@
 //! Puts candidates in order, best first, without sorting more of them than are read.
 
-use std::cmp::Ordering;
+use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
 use super::weights::Weights;
-use crate::index::{Address, IndexRecord};
+use crate::index::{Address, Snapshot};
 
 /// Candidates are sorted this many at a time.
-const BATCH: usize = 2048;
+const BATCH: usize = 512;
 
 #[derive(Clone, Copy)]
 pub struct RankCandidate {
@@ -22,26 +22,28 @@ pub struct RankCandidate {
 }
 
 impl RankCandidate {
-    /// Best first. Ties go to the project's own text, then by path and by place, whatever the
-    /// history of the index.
-    pub fn order(&self, other: &Self) -> Ordering {
-        let place = |it: &Self| (it.is_mounted, it.file, it.address);
-        let by_place = || place(self).cmp(&place(other));
-        other.score.total_cmp(&self.score).then_with(by_place)
+    /// A sort key, which is highest for the best. Ties go to the project's own text, then by path
+    /// and by place, whatever the history of the index.
+    pub fn merit(&self) -> (u32, Reverse<u64>) {
+        // Scores are not negative, and such floats are in the order of their bits.
+        let score = self.score.max(0.0).to_bits();
+        let place =
+            u64::from(self.is_mounted) << 63 | (self.file as u64) << 32 | u64::from(self.address);
+        (score, Reverse(place))
     }
 }
 
 /// Counts each file's hits, for the `repeat` signal.
 pub struct Repeats<'a> {
-    records: &'a [IndexRecord],
+    snapshot: &'a Snapshot,
     weights: &'a Weights,
     counts: HashMap<usize, u32>,
 }
 
 impl<'a> Repeats<'a> {
-    pub fn new(records: &'a [IndexRecord], weights: &'a Weights) -> Self {
+    pub fn new(snapshot: &'a Snapshot, weights: &'a Weights) -> Self {
         Self {
-            records,
+            snapshot,
             weights,
             counts: HashMap::default(),
         }
@@ -55,7 +57,7 @@ impl<'a> Repeats<'a> {
         let count = self.counts.entry(candidate.file).or_default();
         let earlier = *count as f32;
         *count += 1;
-        let weights = self.weights.of(self.records[candidate.file].kind);
+        let weights = self.weights.of(self.snapshot.summary(candidate.file).kind);
         let decay = |rate: f32| 1.0 / (1.0 + earlier * rate);
         let shared = candidate.shared / candidate.score.max(f32::MIN_POSITIVE);
         (1.0 - shared + shared * decay(weights.repeat_shared)) * decay(weights.repeat)
@@ -82,14 +84,15 @@ impl<'a> BestFirst<'a> {
         let rest = self.unsorted.len().saturating_sub(BATCH);
         if rest > 0 {
             self.unsorted
-                .select_nth_unstable_by(rest, |a, b| b.order(a));
+                .select_nth_unstable_by_key(rest, RankCandidate::merit);
         }
+        let best_first = |candidate: &RankCandidate| Reverse(candidate.merit());
         let mut batch = self.unsorted.split_off(rest);
-        batch.sort_unstable_by(RankCandidate::order);
+        batch.sort_unstable_by_key(best_first);
         for candidate in &mut batch {
             candidate.score *= self.repeats.next_factor(candidate);
         }
-        batch.sort_unstable_by(RankCandidate::order);
+        batch.sort_unstable_by_key(best_first);
         self.sorted = batch.into_iter();
     }
 }

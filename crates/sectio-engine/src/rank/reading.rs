@@ -113,6 +113,14 @@ impl<'a> TermFinder<'a> {
                 }
                 continue;
             }
+            // Most words are one part and no term, and splitting them was most of the reading.
+            if !self.may_be_term(word)
+                && word.bytes().skip(1).all(|it| it.is_ascii_lowercase())
+                && !word.starts_with('_')
+            {
+                position += 1;
+                continue;
+            }
             let mut parts = 0;
             for (offset, part) in split::parts(word) {
                 position += 1;

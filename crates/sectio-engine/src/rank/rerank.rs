@@ -3,19 +3,23 @@
 //! Candidates are read in blocks, and each block is sorted by itself. A block's order does not
 //! depend on how many hits were asked for, so pages join up.
 
+use std::cmp::Reverse;
+
 use super::candidates::{Scores, Within};
 use super::exact::Needle;
 use super::order::{RankCandidate, Repeats};
 use super::query::Query;
 use super::reading::TermFinder;
 use super::{OnChange, Ranked, live, marks};
-use crate::base::{Kind, paths};
+use crate::base::{Kind, parallel, paths};
 use crate::documents::Documents;
 use crate::index::RefreshedIndex;
 
 /// How many candidates a block has. The text decides more for a long query, so more are read.
 const BLOCK: usize = 32;
 const LONG_QUERY_BLOCK: usize = 96;
+/// How many candidates a thread reads before it takes more.
+const CANDIDATES_PER_TASK: usize = 8;
 /// A shorter text is the same as another only under the same headings.
 const COPY_BYTES: usize = 200;
 /// A leading frame scores at least this many times what the hit after it does.
@@ -26,7 +30,8 @@ pub struct Reranker<'a> {
     pub index: &'a RefreshedIndex,
     pub query: &'a Query,
     pub scores: &'a Scores<'a>,
-    pub finder: TermFinder<'a>,
+    /// How much each term of the query matters.
+    pub shares: &'a [f32],
     pub repeats: Repeats<'a>,
     pub within: Within,
     pub needle: Option<&'a Needle<'a>>,
@@ -34,6 +39,15 @@ pub struct Reranker<'a> {
     pub hits: Vec<Ranked>,
     /// Documents that changed between the refresh and the reading.
     pub changed: Vec<String>,
+}
+
+/// What came of reading a candidate.
+enum ReadOutcome {
+    Hit(Box<Ranked>),
+    /// It lacks the exact text that was asked for.
+    NoMatch,
+    /// The document at this path is no longer the one that was indexed.
+    Changed(String),
 }
 
 impl Reranker<'_> {
@@ -50,10 +64,18 @@ impl Reranker<'_> {
         };
         while self.hits.len() < count {
             let mut block = Vec::new();
-            while block.len() < size
-                && let Some(candidate) = candidates.next()
-            {
-                block.extend(self.read(candidate)?.map(|hit| (candidate, hit)));
+            while block.len() < size {
+                let next: Vec<_> = candidates.by_ref().take(size - block.len()).collect();
+                if next.is_empty() {
+                    break;
+                }
+                for (outcome, candidate) in self.read_all(&next).into_iter().zip(next) {
+                    match outcome? {
+                        ReadOutcome::Hit(hit) => block.push((candidate, *hit)),
+                        ReadOutcome::NoMatch => {}
+                        ReadOutcome::Changed(path) => self.changed.push(path),
+                    }
+                }
             }
             if block.is_empty() {
                 break;
@@ -81,8 +103,22 @@ impl Reranker<'_> {
         self.hits.extend(distinct.into_iter().map(|(_, hit)| hit));
     }
 
-    /// The candidate with its live text and all its signals, unless it is no hit after all.
-    fn read(&mut self, candidate: RankCandidate) -> tantivy::Result<Option<Ranked>> {
+    fn read_all(&self, candidates: &[RankCandidate]) -> Vec<tantivy::Result<ReadOutcome>> {
+        let tasks: Vec<_> = candidates.chunks(CANDIDATES_PER_TASK).collect();
+        let outcomes = parallel::map(&tasks, |candidates| {
+            let mut finder = TermFinder::new(self.query, self.shares);
+            let read = |&candidate| self.read(candidate, &mut finder);
+            candidates.iter().map(read).collect::<Vec<_>>()
+        });
+        outcomes.into_iter().flatten().collect()
+    }
+
+    /// Gives a candidate its live text and all its signals.
+    fn read(
+        &self,
+        candidate: RankCandidate,
+        finder: &mut TermFinder,
+    ) -> tantivy::Result<ReadOutcome> {
         let snapshot = &self.index.snapshot;
         let mut record = snapshot.records()[candidate.file].clone();
         let mut passage = snapshot.passage(candidate.address)?;
@@ -91,8 +127,7 @@ impl Reranker<'_> {
             text = live::follow(self.documents, &mut record, &mut passage);
         }
         let Some(text) = text else {
-            self.changed.push(record.path);
-            return Ok(None);
+            return Ok(ReadOutcome::Changed(record.path));
         };
         if let Some(needle) = self.needle {
             let mut searched = vec![text.as_str()];
@@ -105,7 +140,7 @@ impl Reranker<'_> {
             }
             let mut searched = searched.into_iter();
             if !searched.any(|text| needle.is_in(text.as_bytes(), record.kind)) {
-                return Ok(None);
+                return Ok(ReadOutcome::NoMatch);
             }
         }
 
@@ -114,13 +149,13 @@ impl Reranker<'_> {
         if record.kind == Kind::Code && !passage.is_in_function {
             signals.not_function -= self.query.weights.not_function;
         }
-        let reading = self.finder.read(&text, record.language);
+        let reading = finder.read(&text, record.language);
         reading.add_signals(&mut signals, self.scores.best_own);
 
         let frame = self.scores.frame_at(candidate.address);
         let frame_line = frame.and_then(|(_, frame)| frame.line);
         let marks = marks::choose(&text, &passage, record.kind, &reading, frame_line);
-        Ok(Some(Ranked {
+        Ok(ReadOutcome::Hit(Box::new(Ranked {
             best_line: marks::line_around(&text, marks[0]),
             focus: marks[0],
             marks,
@@ -130,7 +165,7 @@ impl Reranker<'_> {
             text,
             signals,
             copies: Vec::new(),
-        }))
+        })))
     }
 }
 
@@ -139,7 +174,7 @@ fn sort_by_score(block: &mut [(RankCandidate, Ranked)]) {
         candidate.score = hit.signals.score();
         candidate.shared = hit.signals.shared_with_file();
     }
-    block.sort_by(|(a, _), (b, _)| a.order(b));
+    block.sort_by_cached_key(|(candidate, _)| Reverse(candidate.merit()));
 }
 
 fn is_copy(hit: &Ranked, other: &Ranked) -> bool {

@@ -324,11 +324,14 @@ fn a_very_common_word_keeps_its_best_passages_and_adds_to_those_already_found() 
     let titles_and_scores = |max_candidates| {
         let within = super::Within::Everything;
         let scores = Scores::new(snapshot, &query, &shares, within, max_candidates).unwrap();
-        let describe = |&address| {
+        let describe = |address| {
             let title = snapshot.passage(address).unwrap().title;
             (title, scores.signals(address).text)
         };
-        scores.candidates.iter().map(describe).collect::<Vec<_>>()
+        let addresses = scores.table.all().iter().map(|passage| passage.address);
+        let mut best_first: Vec<_> = addresses.map(describe).collect();
+        best_first.sort_by(|a, b| b.1.total_cmp(&a.1));
+        best_first
     };
     assert_eq!(titles_and_scores(4), titles_and_scores(usize::MAX)[..4]);
     assert_eq!(titles_and_scores(4)[0].0, "Long");
@@ -540,7 +543,8 @@ fn a_passage_near_in_meaning_needs_no_word_of_the_query() {
     let within = super::Within::Everything;
     let mut scores = Scores::new(&index.snapshot, &query, &shares, within, 10).unwrap();
     scores.add_meaning(vec![(0, 0.5), (1, 0.75), (2, 0.25)]);
-    assert_eq!(scores.candidates, [1, 0]);
+    let found = scores.table.all().iter().map(|passage| passage.address);
+    assert_eq!(found.collect::<Vec<_>>(), [1, 0]);
     assert_eq!(scores.signals(1).meaning, query.weights.prose.meaning);
     assert_eq!(scores.signals(0).meaning, query.weights.prose.meaning / 2.0);
 }

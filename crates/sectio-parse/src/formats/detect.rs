@@ -1,5 +1,9 @@
 //! Picks a file's format by its name, or failing that by its content.
 
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
 use super::{Format, Kind, changelog, man, plain, xml};
 use crate::code;
 use crate::extractors::{EXTRACTORS, Extractor};
@@ -68,6 +72,9 @@ static FALLBACKS: FileNames = &[
     ),
 ];
 
+static FORMATS_BY_NAME: LazyLock<HashMap<&str, Format>> = LazyLock::new(|| by_name(FORMATS));
+static FALLBACKS_BY_NAME: LazyLock<HashMap<&str, Format>> = LazyLock::new(|| by_name(FALLBACKS));
+
 impl Format {
     /// Goes by the file's name in any case, else by its content. `text` may be empty.
     pub fn detect(path: &str, text: &str) -> Self {
@@ -77,7 +84,8 @@ impl Format {
         }
         let file = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
         let extension = file.rfind('.').map_or("", |dot| &file[dot..]);
-        if let Some(format) = look_up(FORMATS, extension).or_else(|| look_up(FORMATS, &file)) {
+        let look_up = |name: &str| FORMATS_BY_NAME.get(name).copied();
+        if let Some(format) = look_up(extension).or_else(|| look_up(&file)) {
             return format;
         }
         if let Some(language) = code::detect(&file, extension.trim_start_matches('.'), text) {
@@ -96,11 +104,14 @@ impl Format {
     }
 }
 
-fn look_up(table: FileNames, name: &str) -> Option<Format> {
-    table
-        .iter()
-        .find(|(_, names)| names.split_ascii_whitespace().any(|listed| listed == name))
-        .map(|(format, _)| *format)
+fn by_name(table: FileNames) -> HashMap<&'static str, Format> {
+    let mut formats = HashMap::default();
+    for &(format, names) in table {
+        for name in names.split_ascii_whitespace() {
+            formats.entry(name).or_insert(format);
+        }
+    }
+    formats
 }
 
 fn fallback(file: &str, extension: &str, text: &str) -> Format {
@@ -116,10 +127,9 @@ fn fallback(file: &str, extension: &str, text: &str) -> Format {
         return format;
     }
     let stem = file.split(['.', '-', '_']).next().unwrap_or(file);
-    let by_stem = look_up(FALLBACKS, stem);
-    let listed = look_up(FALLBACKS, file)
-        .or_else(|| look_up(FALLBACKS, extension))
-        .or(by_stem);
+    let look_up = |name: &str| FALLBACKS_BY_NAME.get(name).copied();
+    let by_stem = look_up(stem);
+    let listed = look_up(file).or_else(|| look_up(extension)).or(by_stem);
     let is_like_readme = matches!(by_stem, Some(Format::Text | Format::Changelog));
     match listed {
         Some(format) if format.kind() != Kind::Doc => format,

@@ -21,10 +21,10 @@ use super::loader::DocumentLoader;
 use super::node::title_section;
 use super::{Neighbour, Node};
 use crate::base::paths::{file_name, parent, stem};
-use crate::base::{DocId, Kind, Result, parallel};
+use crate::base::{DocId, Kind, Result};
 use crate::documents::{Picked, Target};
-use crate::files::{MAX_FILE_BYTES, Root, read_bytes};
-use crate::index::IndexRecord;
+use crate::files::Root;
+use crate::index::{IndexRecord, sift};
 
 /// What authors percent-encode in a link's path.
 const ESCAPED: &AsciiSet = &CONTROLS
@@ -190,13 +190,8 @@ fn spelling_out<'a>(
         .unwrap_or(name);
     // A wiki link need not keep the name's case or punctuation, and a URL may escape the dot.
     let finders = [telling, "[[", "%2E", "%2e"].map(memchr::memmem::Finder::new);
-    let verdicts = parallel::map(&candidates, |record| {
-        if record.keeps_text || record.kind.is_stored() {
-            return true;
-        }
-        let mut bytes = Vec::new();
-        let read = read_bytes(&root.absolute(&record.path), MAX_FILE_BYTES, &mut bytes);
-        read.is_err() || finders.iter().any(|finder| finder.find(&bytes).is_some())
+    let verdicts = sift(root, &candidates, |_, bytes| {
+        finders.iter().any(|finder| finder.find(bytes).is_some())
     });
     let judged = candidates.into_iter().zip(verdicts);
     judged

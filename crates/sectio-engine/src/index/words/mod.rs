@@ -8,8 +8,11 @@ pub mod escapes;
 mod language;
 pub mod split;
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
+use xxhash_rust::xxh3::xxh3_64;
 
 pub use language::Language;
 use split::{Script, words};
@@ -48,7 +51,9 @@ pub fn fold(word: &str) -> String {
 
 /// A word as one: `max_retries` and `maxRetries` both give `maxretries`.
 pub fn joined(word: &str) -> String {
-    fold(word).replace(['_', '-'], "")
+    let mut folded = fold(word);
+    folded.retain(|letter| !matches!(letter, '_' | '-'));
+    folded
 }
 
 /// Each character of a run without spaces, and each with the next, with its offset.
@@ -67,16 +72,30 @@ pub fn grams(run: &str) -> impl Iterator<Item = (usize, &str)> {
 #[derive(Default)]
 pub struct Analyzer {
     language: Language,
-    /// A word's terms, each followed by a space, and how many they are.
-    cache: HashMap<Box<str>, (Box<str>, usize)>,
+    /// By the hash of a word, or of a part of one.
+    cache: HashMap<u64, CachedTerms>,
+    /// The text of all cached terms. Most words of code are rare, and a string for each would cost
+    /// more to allocate than it saves.
+    cached_text: String,
+}
+
+struct CachedTerms {
+    /// In `cached_text`. Each term is followed by a space.
+    span: Range<usize>,
+    count: usize,
 }
 
 impl Analyzer {
     pub fn set_language(&mut self, language: Language) {
-        if language != self.language || self.cache.len() > MAX_CACHED_WORDS {
-            self.cache.clear();
+        if language != self.language {
+            self.forget();
         }
         self.language = language;
+    }
+
+    fn forget(&mut self) {
+        self.cache.clear();
+        self.cached_text.clear();
     }
 
     /// Appends the terms of `text`, each followed by a space, and returns how many there were.
@@ -96,31 +115,55 @@ impl Analyzer {
                     terms.extend([gram, " "]);
                     count += 1;
                 }
-            } else if let Some((cached, cached_count)) = self.cache.get(word) {
-                terms.push_str(cached);
-                count += cached_count;
             } else {
-                count += self.push_new_word(word, terms);
+                count += self.push_word(word, terms);
             }
         }
         count
     }
 
-    fn push_new_word(&mut self, word: &str, terms: &mut String) -> usize {
-        let mut forms: Vec<_> = split::parts(word).map(|(_, part)| fold(part)).collect();
-        if forms.len() > 1 {
-            forms.push(joined(word));
+    fn push_word(&mut self, word: &str, terms: &mut String) -> usize {
+        let key = xxh3_64(word.as_bytes());
+        if let Some(cached) = self.cache.get(&key) {
+            terms.push_str(&self.cached_text[cached.span.clone()]);
+            return cached.count;
         }
-        forms.retain(|form| form.len() <= LONGEST_WORD);
         let start = terms.len();
-        for form in &forms {
-            terms.extend([&self.language.stem(form), " "]);
+        let count = self.push_new_word(word, terms);
+        if self.cache.len() >= MAX_CACHED_WORDS {
+            self.forget();
         }
         if word.len() <= LONGEST_WORD {
-            let entry = (terms[start..].into(), forms.len());
-            self.cache.insert(word.into(), entry);
+            let cached_start = self.cached_text.len();
+            self.cached_text.push_str(&terms[start..]);
+            let span = cached_start..self.cached_text.len();
+            self.cache.insert(key, CachedTerms { span, count });
         }
-        forms.len()
+        count
+    }
+
+    fn push_new_word(&mut self, word: &str, terms: &mut String) -> usize {
+        let mut count = 0;
+        let mut parts = 0;
+        for (_, part) in split::parts(word) {
+            if part.len() == word.len() {
+                return self.push_stem(&fold(word), terms);
+            }
+            count += self.push_word(part, terms);
+            parts += 1;
+        }
+        if parts > 1 {
+            count += self.push_stem(&joined(word), terms);
+        }
+        count
+    }
+
+    fn push_stem(&self, folded: &str, terms: &mut String) -> usize {
+        if folded.len() > LONGEST_WORD {
+            return 0;
+        }
+        terms.extend([&self.language.stem(folded), " "]);
+        1
     }
 }
 

@@ -85,7 +85,7 @@ pub struct FailedRef {
 
 impl Operation for Read {
     const NAME: &'static str = "read";
-    const DESCRIPTION: &'static str = "Know or can guess a name? Start here: returns that whole \
+    const DESCRIPTION: &'static str = "Know a name? Returns that whole \
         function, class or doc section, no path needed. Several refs in one call: Class.method, \
         func, a heading, a.py#name, file:120 (section at that line), file:10-40, a stack frame, \
         a.yaml#/key, a.pdf#page=3, file. own: no subsections. context: \

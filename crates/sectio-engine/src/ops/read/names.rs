@@ -16,7 +16,7 @@ use crate::documents::refs::{name_steps, suffix};
 use crate::documents::source::join_ref;
 use crate::documents::{Documents, Target};
 use crate::index::words::split;
-use crate::index::{Field, Index, IndexRecord, Passage, Role, Snapshot};
+use crate::index::{Field, Index, IndexRecord, Passage, RefreshedIndex, Role, Snapshot};
 use crate::ops::hits::HitPlace;
 use crate::rank::{self, Filter, Ranked, Within};
 use crate::workspace::Workspace;
@@ -65,6 +65,14 @@ pub fn look_up(workspace: &Arc<Workspace>, reference: &str, call: &Call) -> Resu
     if !documents.files().exists(reference) {
         reference = reference.strip_prefix('#').unwrap_or(reference);
     }
+    // To look for a file by its name takes a walk, unless the index is at hand and rules it out.
+    if workspace.index().is_built() && is_dotted_name(documents, reference) {
+        let index = workspace.index_over(&[])?;
+        let fresh = index.refresh(call)?;
+        if fresh.pending == 0 && !starts_with_file_name(&fresh.snapshot, reference) {
+            return look_up_name(&index, &fresh, &[], reference, None, call);
+        }
+    }
     let path_error = match documents.resolve_text(reference) {
         Ok(target) => {
             return Ok(Lookup {
@@ -82,8 +90,49 @@ pub fn look_up(workspace: &Arc<Workspace>, reference: &str, call: &Call) -> Resu
         return Err(path_error);
     }
     let filter = Filter::new(documents, &within, &[], None)?;
-    let index = &workspace.index_over(filter.paths())?;
+    let index = workspace.index_over(filter.paths())?;
     let fresh = index.refresh(call)?;
+    look_up_name(&index, &fresh, &within, reference, Some(path_error), call)
+}
+
+/// Whether a ref is only identifiers and dots, and is neither a path from the root nor forbidden
+/// as one.
+fn is_dotted_name(documents: &Documents, reference: &str) -> bool {
+    let is_identifier = |step: &str| {
+        step.starts_with(|it: char| it.is_ascii_alphabetic() || it == '_')
+            && step
+                .bytes()
+                .all(|it| it.is_ascii_alphanumeric() || it == b'_')
+    };
+    reference.len() <= LONGEST_NAME_BYTES
+        && reference.replace("::", ".").split('.').all(is_identifier)
+        && !Origin::of_ref(reference).is_stored()
+        && documents.split_file_ref(reference).is_none()
+        && documents.files().locate(reference).is_ok()
+}
+
+/// Whether some file has the name `a.py` that a ref such as `a.py` or `a.py::test` starts with.
+fn starts_with_file_name(snapshot: &Snapshot, reference: &str) -> bool {
+    let name = reference.split(':').next().unwrap_or(reference);
+    let has_name = |record: &IndexRecord| {
+        let folder = record.path.strip_suffix(name);
+        folder.is_some_and(|folder| folder.is_empty() || folder.ends_with('/'))
+    };
+    snapshot.records().iter().any(has_name)
+}
+
+/// Looks for a name in the folders `within`, or else everywhere. `path_error` is what came of
+/// reading it as a path, if that was tried.
+fn look_up_name(
+    index: &Arc<Index>,
+    fresh: &RefreshedIndex,
+    within: &[String],
+    reference: &str,
+    path_error: Option<Error>,
+    call: &Call,
+) -> Result<Lookup> {
+    let documents = index.documents();
+    let filter = Filter::new(documents, within, &[], None)?;
     let snapshot = &fresh.snapshot;
     let steps = name_steps(reference);
     let named = named(documents, snapshot, &filter, &steps)?;
@@ -102,13 +151,18 @@ pub fn look_up(workspace: &Arc<Workspace>, reference: &str, call: &Call) -> Resu
         found = headings(documents, &titles, reference);
     }
     if found.is_empty() {
-        found = best_qualified(declared(index, &within, &steps, call)?, &steps);
+        found = best_qualified(declared(index, within, &steps, call)?, &steps);
     }
     if found.is_empty() {
         found = best_qualified(keys, &steps);
     }
     if found.is_empty() {
-        let mut error = unknown(snapshot, reference, path_error, named, &titles);
+        let mut error = match path_error {
+            Some(error) if error.code != Code::NotFound => error,
+            _ if !has_known_extension(snapshot, reference) => unknown(reference, named, &titles),
+            Some(error) => error,
+            None => documents.no_such_path(reference),
+        };
         if fresh.pending > 0 {
             error.hint = format!(
                 "the index is not complete yet, so try again; {}",
@@ -479,22 +533,16 @@ fn choose(documents: &Documents, name: &str, mut found: Vec<Named>) -> Result<Lo
     Ok(lookup)
 }
 
-/// The error for a name that nothing has. One that looks like a file's keeps the path's error.
-fn unknown(
-    snapshot: &Snapshot,
-    name: &str,
-    path_error: Error,
-    mut named: Vec<Named>,
-    titles: &[Ranked],
-) -> Error {
+/// Whether a name looks like that of one of the workspace's files.
+fn has_known_extension(snapshot: &Snapshot, name: &str) -> bool {
     let (path, _) = suffix::split(name);
     let extension = paths::extension(path);
     let mut records = snapshot.records().iter();
-    let is_file_name =
-        !extension.is_empty() && records.any(|record| paths::extension(&record.path) == extension);
-    if is_file_name || path_error.code != Code::NotFound {
-        return path_error;
-    }
+    !extension.is_empty() && records.any(|record| paths::extension(&record.path) == extension)
+}
+
+/// The error for a name that nothing has.
+fn unknown(name: &str, mut named: Vec<Named>, titles: &[Ranked]) -> Error {
     named.sort_by_key(|it| it.standing);
     let mut near: Vec<_> = named.iter().map(Named::reference).collect();
     for reference in titles.iter().map(Ranked::reference) {

@@ -315,6 +315,38 @@ fn a_name_alone_is_a_ref() {
 }
 
 #[test]
+fn an_open_index_changes_no_reading_of_a_name() {
+    let files = [
+        ("pkg/pool.py", POOL),
+        ("pkg/Makefile", "all:\n"),
+        (
+            "make.py",
+            "def Makefile():\n    pass\n\ndef key():\n    pass\n",
+        ),
+    ];
+    let names = [
+        "fill",
+        "Makefile",
+        "pool.py",
+        "pool.py::Pool::fill",
+        "pol.py",
+        "pkg",
+        "make.key",
+        "absent",
+    ];
+    let indexed = Scratch::new(&files);
+    indexed.run(read(&["Pool"]), 0).unwrap();
+    assert!(indexed.workspace.index().is_built());
+    for name in names {
+        let expected = Scratch::new(&files).text(read(&[name]), 0);
+        assert_eq!(indexed.text(read(&[name]), 0), expected);
+    }
+
+    indexed.write("new/fill", "A file wins.\n");
+    assert_eq!(resolved(&indexed, &["fill"]), "fill -> new/fill\n");
+}
+
+#[test]
 fn refs_are_read_as_other_tools_print_them() {
     let scratch = Scratch::new(&[
         ("pkg/pool.py", POOL),
