@@ -9,9 +9,9 @@ use sectio_mcp::rmcp::model::{self, CallToolResult, ContentBlock, MetaObject};
 use sectio_mcp::{Answer, Arguments, ServedRoot, Service, annotations, unknown_tool};
 
 /// Codex may show only the first 250 characters, so they say when to use which tool.
-const INSTRUCTIONS: &str = "Use instead of shell grep and file reads: one call returns whole \
-    functions and sections. Know or can guess a name: read NAME. Know some text: grep, which shows \
-    the enclosing functions. Have only a question: search, which shows the best text. \
+const INSTRUCTIONS: &str = "Use instead of shell grep and reads. Know a name: read NAME. Can \
+    guess a line of the code or a sentence: grep that regex, narrowed by glob; a specific one that \
+    matches in few functions is cheapest, as they come whole. No good guess: search. \
     Text in a reply is verbatim and current, so do not read it again. read takes several refs at \
     once, and any location that a compiler or stack trace prints. A ref is a path plus #section or \
     :lines; a row that starts with # or : goes after the path above it. Replies are short \

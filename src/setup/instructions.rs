@@ -13,9 +13,10 @@ const BODY: &str = "\
 Use the sectio MCP tools instead of built-in reads and grep. One call returns whole functions and
 sections, verbatim and current, so there is no need to open the file afterwards.
 
-- You know or can guess a name: `read` it (`Pool.acquire`, a heading, a stack trace's `file:line`).
-- You know some text: `grep`. It shows the function or section around each match.
-- You have only a question: `search`. It shows the text of the best hits, PDFs included.
+- You know a name: `read` it (`Pool.acquire`, a heading, a stack trace's `file:line`).
+- You can guess a line of the code or a sentence: `grep` that regex, narrowed by `glob`. Make it
+  specific: where few functions or sections match, they come whole.
+- You have no good guess: `search`. It shows the text of the best hits, PDFs included.
 - To map a file or folder: `outline`. To change a function or section: `edit`. To keep a finding: `note`.";
 
 /// The span of the block. A marker counts only as a line of its own, outside code fences.

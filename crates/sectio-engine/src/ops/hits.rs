@@ -17,6 +17,8 @@ pub struct HitPlace {
     path: String,
     /// The hash of the document as it was ranked.
     content: u128,
+    /// Of the whole file.
+    pub file_bytes: u64,
     /// In the source text.
     span: Span,
     /// Offsets in the passage's shown text, the best first.
@@ -28,6 +30,7 @@ impl HitPlace {
         Self {
             path: hit.record.path.clone(),
             content: hit.record.content,
+            file_bytes: hit.record.stamp.size,
             span: hit.passage.span.clone(),
             marks: hit.marks.clone(),
         }

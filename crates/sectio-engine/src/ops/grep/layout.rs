@@ -21,11 +21,23 @@ use crate::ops::reply::Confidence;
 
 /// Up to this many sections are shown whole, room allowing. So are this many definitions.
 const FEW_SECTIONS: usize = 3;
+/// Up to this many may overrun their room to be whole.
+const OVERRUNNING_SECTIONS: usize = 5;
 /// Up to this many get a window each, if they have no more matches than this between them.
 const SOME_SECTIONS: usize = 8;
 const SOME_MATCHES: usize = 12;
 /// The most files that a reply names when it counts the matches that did not fit.
 const COUNTED_FILES: usize = 10;
+
+/// The most that bare matching lines can come to in a reply. No more files need be parsed.
+pub fn most_line_tokens(request: &Grep, page: &Page) -> usize {
+    let budget = page.budget().tokens();
+    if request.context_lines().is_some() {
+        return budget;
+    }
+    // A complete list may take twice the aim, and lesser matches a little more.
+    budget.min((page.aim() / 4).saturating_mul(9))
+}
 
 /// `found` starts at the request's offset and has at least as many matches as can fit.
 pub fn fit(
@@ -219,6 +231,11 @@ impl Layout<'_> {
         let matches: usize = sections.iter().map(Range::len).sum();
         let is_few = is_complete && sections.len() <= FEW_SECTIONS;
         let is_some = is_complete && sections.len() <= SOME_SECTIONS && matches <= SOME_MATCHES;
+        let overrun = match sections.len() {
+            1 => 2 * self.page.overrun(),
+            2..=OVERRUNNING_SECTIONS => self.page.overrun(),
+            _ => 0,
+        };
         let (definitions, uses) = self.split_definitions(sections);
 
         // Beside a definition, which is most likely what was wanted, uses get less.
@@ -231,12 +248,13 @@ impl Layout<'_> {
         };
         let mut widened = Vec::new();
         if definitions.len() <= FEW_SECTIONS {
-            self.share(&definitions, aim, &mut spare, &mut widened);
+            self.share(&definitions, aim, overrun, &mut spare, &mut widened);
         } else if is_complete && definitions.len() <= SOME_SECTIONS {
-            self.share(&definitions, aim / 4, &mut spare, &mut widened);
+            self.share(&definitions, aim / 4, overrun, &mut spare, &mut widened);
         }
         if is_few || is_some {
-            self.share(&uses, for_each_use, &mut spare, &mut widened);
+            let overrun = if definitions.is_empty() { overrun } else { 0 };
+            self.share(&uses, for_each_use, overrun, &mut spare, &mut widened);
         }
         widened
     }
@@ -255,11 +273,12 @@ impl Layout<'_> {
     }
 
     /// Gives each section an equal part of `spare`, and `most` at most. Small ones go first, so
-    /// that the larger ones get what they leave.
+    /// that the larger ones get what they leave. To be whole, each may take `overrun` more.
     fn share(
         &self,
         sections: &[Range<usize>],
         most: usize,
+        overrun: usize,
         spare: &mut usize,
         widened: &mut Vec<Widened>,
     ) {
@@ -283,10 +302,10 @@ impl Layout<'_> {
                     Confidence::Unsure
                 };
             let mut room = self.page.room_for(text.source(), part, confidence);
-            room.whole = room.whole.saturating_add(paid);
+            room.whole = room.whole.saturating_add(paid + overrun);
             room.windows = room.windows.saturating_add(paid);
             let added = text.excerpt(room).tokens().saturating_sub(paid);
-            *spare = spare.saturating_sub(added);
+            *spare = spare.saturating_sub(added.min(part));
             widened.push(Widened {
                 matches,
                 text,

@@ -79,14 +79,15 @@ pub struct MatchingLine<'a> {
     extracted: bool,
 }
 
-/// The matches from `offset` on, until they would overflow the budget. It corrects the counts of
-/// the files that it loads, since a file can change between the two passes.
+/// The matches from `offset` on, until they come to more than `wanted_tokens`. It corrects the
+/// counts of the files that it loads, since a file can change between the two passes.
 pub fn collect(
     documents: &Documents,
     tally: &mut Tally,
     pattern: &Pattern,
     offset: usize,
     budget: Budget,
+    wanted_tokens: usize,
 ) -> Vec<Found> {
     let reader = MatchReader {
         documents,
@@ -119,7 +120,7 @@ pub fn collect(
             size += tokens::estimate(&render::matches(in_file.iter().map(|found| &found.line)));
             found.extend(in_file);
         }
-        if size > budget.tokens() {
+        if size > wanted_tokens {
             break;
         }
     }

@@ -93,10 +93,10 @@ pub struct FileCount {
 
 impl Operation for Grep {
     const NAME: &'static str = "grep";
-    const DESCRIPTION: &'static str = "Know some text (error message, identifier)? Regex search \
+    const DESCRIPTION: &'static str = "Start here if you can guess some code or text. Regex search \
         that returns the whole function or paragraph around a few matches, lines for many, so no \
-        read is needed after. Source before tests. Covers PDFs and notes. fixed: literal. files: \
-        paths only.";
+        context or read is needed. Source before tests. Covers PDFs and notes. fixed: literal. \
+        files: paths only.";
     const UNLISTED: &'static [&'static str] = &["after_context", "before_context", "count"];
 
     type Data = Matches;
@@ -113,7 +113,15 @@ impl Operation for Grep {
         let (data, text) = if self.files || self.count {
             self.list_files(&tally, &page)?
         } else {
-            let found = matches::collect(documents, &mut tally, &pattern, self.offset, call.budget);
+            let wanted = layout::most_line_tokens(&self, &page);
+            let found = matches::collect(
+                documents,
+                &mut tally,
+                &pattern,
+                self.offset,
+                call.budget,
+                wanted,
+            );
             layout::fit(&self, &found, &tally, &page)?
         };
         let mut reply = page.reply(data, text);

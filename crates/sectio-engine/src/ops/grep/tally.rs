@@ -8,7 +8,7 @@ use sectio_parse::{Format, Span};
 use super::pattern::Pattern;
 use super::plain::PlainText;
 use super::{FileCount, Grep, LINE_BYTES, matches};
-use crate::base::{Call, Kind, Result, paths};
+use crate::base::{Call, Kind, Result};
 use crate::documents::{Documents, PathFilter, Resolved, Source, Target};
 use crate::files::{Found, MAX_FILE_BYTES, Mount, Opener, Skip, open};
 use crate::index::Role;
@@ -347,9 +347,6 @@ struct Worker {
     pattern: Pattern,
     searcher: Searcher,
     opener: Opener,
-    /// Whether the files of each extension have extracted text. Asking for each file was a tenth
-    /// of a grep of Linux.
-    extracted_extensions: foldhash::HashMap<String, bool>,
 }
 
 impl Worker {
@@ -359,23 +356,11 @@ impl Worker {
             pattern: pattern.clone(),
             searcher: Pattern::searcher().build(),
             opener: Opener::default(),
-            extracted_extensions: foldhash::HashMap::default(),
         }
-    }
-
-    fn is_extracted(&mut self, path: &str) -> bool {
-        let extension = paths::extension(sectio_parse::unpacked_name(path));
-        if let Some(&known) = self.extracted_extensions.get(extension) {
-            return known;
-        }
-        let is_extracted = Format::detect(path, "").is_extracted();
-        self.extracted_extensions
-            .insert(extension.to_owned(), is_extracted);
-        is_extracted
     }
 
     fn add_file(&mut self, documents: &Documents, path: &str) -> Result<(), Skip> {
-        if self.is_extracted(path) || documents.files().has_converter(path) {
+        if Format::detect(path, "").is_extracted() || documents.files().has_converter(path) {
             let bytes = read_whole(documents, path)?;
             let document = documents
                 .files()

@@ -153,6 +153,20 @@ fn the_more_sections_match_the_less_is_shown_of_each() {
 }
 
 #[test]
+fn a_few_sections_overrun_their_room_rather_than_stop_just_short() {
+    let is_whole = |functions: usize, padding: usize| {
+        let code: String = (0..functions).map(|n| caller(n, padding)).collect();
+        let reply = Scratch::new(&[("a.py", &code)]).run_by_default(grep("write"));
+        assert_eq!(reply.data.matches.len(), functions);
+        !reply.text.contains('…')
+    };
+    assert!(is_whole(1, 65));
+    assert!(!is_whole(1, 100));
+    assert!(is_whole(3, 25));
+    assert!(!is_whole(3, 40));
+}
+
+#[test]
 fn a_definition_comes_first_and_whole_and_tests_are_counted() {
     let scratch = Scratch::new(&[
         ("a/test_x.py", &"assert heron()\n".repeat(300)),

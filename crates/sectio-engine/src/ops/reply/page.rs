@@ -73,6 +73,12 @@ impl Page {
         }
     }
 
+    /// How far past its room a section may go if that makes it whole. The reader of a function
+    /// that stops a few lines short asks for the rest, and a call costs more than those lines.
+    pub fn overrun(&self) -> usize {
+        if self.is_generous { 0 } else { self.aim() / 4 }
+    }
+
     /// The room for an excerpt whose share of the reply is `tokens`.
     ///
     /// Code is understood a function at a time and prose a paragraph at a time, so code gets more.

@@ -27,7 +27,7 @@ const WORTH_A_SNIPPET: f64 = 0.7;
 const MOST_SNIPPETS: usize = 4;
 /// Without a limit, a hit below this share is left to the next page, if there is one anyway, once
 /// this many are listed.
-const WORTH_A_ROW: f64 = 0.4;
+const WORTH_A_ROW: f64 = 0.7;
 const FEWEST_ROWS: usize = 4;
 
 /// Find the passages that best match some words, a question or a symbol
@@ -118,7 +118,7 @@ pub struct Hits {
 
 impl Operation for Search {
     const NAME: &'static str = "search";
-    const DESCRIPTION: &'static str = "Know no name or exact text? Give a question, symptom or \
+    const DESCRIPTION: &'static str = "Cannot guess the code or text? Give a question, symptom or \
         keywords. Ranks functions and doc sections (PDFs, notes too) and returns the text of the \
         best, a line for the rest. path: folder or glob. exact: as written. titles: names and \
         headings only.";

@@ -9,7 +9,7 @@ use super::Hit;
 use crate::base::text::{clip_around, counted};
 use crate::documents::source::{show_pages, with_lines};
 
-const TRAIL_BYTES: usize = 100;
+const TRAIL_BYTES: usize = 64;
 const TRAIL_SEPARATOR: &str = " > ";
 /// One space costs a token on every line, and two cost two.
 const EXCERPT_INDENT: &str = " ";

@@ -6,8 +6,8 @@
 
 use super::Hit;
 use super::render::HitList;
-use crate::base::Kind;
 use crate::base::budget::largest;
+use crate::base::{Kind, parallel};
 use crate::documents::Documents;
 use crate::documents::excerpt::{self, Excerpt, MarkedText, Room};
 use crate::ops::Page;
@@ -19,6 +19,8 @@ const RIVAL_SHARES: [f64; 2] = [0.85, 0.93];
 /// A hit in the first few places that is worth a snippet is shown whole if it is this small.
 const SMALL_TOKENS: usize = 160;
 const MOST_SMALL_PLACES: usize = 4;
+/// A larger file of code is parsed for the best hit alone.
+const QUICKLY_PARSED_BYTES: u64 = 256 << 10;
 /// With less room than this, an excerpt says no more than a snippet.
 const LEAST_EXCERPT_TOKENS: usize = 40;
 
@@ -58,6 +60,21 @@ pub fn choose(
         }
     }
 
+    // Parsing a file costs more than all else in a search, so none is parsed in vain.
+    let is_passed_over = |position: usize| {
+        let hit = &hits[position];
+        let is_costly =
+            hit.tokens > page.aim() || places[position].file_bytes > QUICKLY_PARSED_BYTES;
+        position > 0 && !page.is_generous() && hit.kind == Kind::Code && is_costly
+    };
+    let mut likely = positions.clone();
+    likely.retain(|&position| !is_passed_over(position));
+    let sources = parallel::map(&likely, |&position| places[position].load(documents));
+    let load = |position: usize| match likely.iter().position(|&other| other == position) {
+        Some(index) => sources[index].clone(),
+        None => places[position].load(documents),
+    };
+
     let mut spare = page.aim() - page.aim() / 8;
     let mut standouts: Vec<Standout> = Vec::new();
     let mut callee = None;
@@ -65,14 +82,12 @@ pub fn choose(
     while let Some(&position) = positions.get(turn) {
         let share = spare / (rivals.saturating_sub(turn).max(1) + 1) * 2;
         turn += 1;
-        // Parsing a file costs more than all else in a search, so none is parsed in vain.
-        let hit = &hits[position];
-        if position > 0 && !page.is_generous() && hit.kind == Kind::Code && hit.tokens > page.aim()
-        {
+        if is_passed_over(position) {
             continue;
         }
+        let hit = &hits[position];
         let place = &places[position];
-        let Some(source) = place.load(documents) else {
+        let Some(source) = load(position) else {
             continue;
         };
         let mut room = page.room_for(&source, share, confidence);
@@ -81,6 +96,9 @@ pub fn choose(
         {
             // These are the likeliest or the cheapest, and whole they spare a second call.
             room.whole = page.room_for(&source, spare, Confidence::Sure).whole;
+        }
+        if callee == Some(position) {
+            room.whole += 2 * page.overrun();
         }
         let room = place.limit(&source, room);
         let mut scope = place.section(&source);

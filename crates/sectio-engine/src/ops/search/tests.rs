@@ -52,6 +52,20 @@ fn a_hit_deep_in_a_long_function_has_its_signature_at_any_budget() {
 }
 
 #[test]
+fn a_hit_that_the_best_one_calls_is_whole_even_after_a_long_best_hit() {
+    let steps = |count: usize| "    step()\n".repeat(count);
+    let code = format!(
+        "def kraken_alarm():\n{}    sound_horn()\n\ndef sound_horn():\n    kraken = 1\n{}    return 41\n",
+        steps(80),
+        steps(40)
+    );
+    let reply = Scratch::new(&[("a.py", &code)]).run_by_default(search("kraken alarm"));
+    assert!(reply.text.starts_with("a.py#kraken_alarm"));
+    assert!(reply.text.ends_with("return 41\n"), "{}", reply.text);
+    assert!(!reply.text.contains('…'), "{}", reply.text);
+}
+
+#[test]
 fn a_path_that_is_not_indexed_is_named_even_beside_hits() {
     let scratch = Scratch::new(&[("old.min.js", "heron\n"), ("new/a.md", "heron\n")]);
     let request = Search {
