@@ -16,6 +16,7 @@ import subprocess
 import tempfile
 import time
 import zlib
+from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
@@ -35,8 +36,12 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 OUTLINED_BYTES = 750_000
 IDLE_SECONDS = 5
 MAPPED_FILES = 50_000
-RELATED_FUNCTIONS = 300
+SAMPLED_FUNCTIONS = 300
+COMMON_WORDS = 100
 EMBEDDED_PASSAGES = 100_000
+
+# Seconds and peak megabytes.
+Cost = tuple[float, float]
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -70,8 +75,7 @@ def amount_row(measure: str, value: float, unit: str) -> None:
     row(measure, f"{value:.0f} {unit}")
 
 
-def growth_row(measure: str, once: tuple[float, float], ten_times: tuple[float, float]) -> None:
-    """Each pair is seconds and peak megabytes."""
+def growth_row(measure: str, once: Cost, ten_times: Cost) -> None:
     large, small = (f"{duration(seconds)}, {megabytes:.0f} MB" for seconds, megabytes in (ten_times, once))
     in_time = ten_times[0] / once[0]
     in_memory = ten_times[1] / once[1]
@@ -86,7 +90,7 @@ def children_cpu_seconds(work: Callable[[], object]) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def measured(command: list[str], **options: object) -> tuple[float, float]:
+def measured(command: list[str], **options: object) -> Cost:
     """A command's seconds and peak megabytes. Its output goes to a pipe, as ripgrep cheats on /dev/null."""
     with tempfile.NamedTemporaryFile("r") as report:
         launch = partial(subprocess.run, ["/usr/bin/time", "-f", "%M", "-o", report.name, *command], check=True)
@@ -99,6 +103,22 @@ def questions(pages: list[Path], pattern: str, count: int) -> list[str]:
     chance = random.Random(1)
     lines = [line for page in pages for line in re.findall(pattern, page.read_text(errors="replace"), re.MULTILINE)]
     return [" ".join(line.split()[: chance.randint(1, 8)]) for line in chance.sample(lines, count)]
+
+
+def common_word_queries(pages: list[Path], count: int) -> list[str]:
+    """Queries of two or three of the corpus's commonest words of five letters or more."""
+    words = Counter(word for page in pages for word in re.findall(r"\b[a-z]{5,}\b", page.read_text()))
+    commonest = [word for word, _ in words.most_common(COMMON_WORDS)]
+    chance = random.Random(1)
+    return [" ".join(chance.sample(commonest, chance.randint(2, 3))) for _ in range(count)]
+
+
+def function_names(root: Path, count: int) -> list[str]:
+    """Names of C functions, drawn evenly from the definitions whose signature is one line."""
+    signature = r"^\w[\w ]* \**([a-z_][a-z_0-9]*)\(.*\)\n\{$"
+    command = ["rg", "--multiline", "--only-matching", "--no-filename", "--glob=*.c", "--replace=$1", signature, "."]
+    names = subprocess.check_output(command, cwd=root, text=True, errors="replace")
+    return random.Random(1).sample(sorted(names.split()), count)
 
 
 def functions(root: Path, count: int) -> list[str]:
@@ -148,15 +168,14 @@ class Bench:
         database = self.home / f"{root.name}.sqlite3"
         return Client([inputs.chapter_mcp(), "--root", str(root), "--db", str(database)], self.environment)
 
-    def cli(self, root: Path, *arguments: str) -> tuple[float, float]:
+    def cli(self, root: Path, *arguments: str) -> Cost:
         return measured([self.binary, "--root", str(root), *arguments], env=self.environment)
 
     def first_answer(self, start: Callable[[Path], Client], root: Path, prepare: Callable[[], None]) -> float:
         prepare()
         started = time.perf_counter()
         with start(root) as client:
-            text = client.call("search", query="read a file line by line")
-            assert not text.startswith(PARTIAL), text
+            client.call_when_indexed("search", query="read a file line by line")
             return time.perf_counter() - started
 
     def idle(self, name: str, client: Client) -> None:
@@ -178,10 +197,18 @@ class Bench:
             speedup_row(f"Start to first answer, index present, {name}", *warm)
 
         self.forget()
-        queries = questions(sorted(node.iterdir()), r"^[A-Z][a-z]+(?: [a-z]+){7}", 300)
+        pages = sorted(node.iterdir())
+        query_sets = {
+            "phrases": questions(pages, r"^[A-Z][a-z]+(?: [a-z]+){7}", 300),
+            "common words": common_word_queries(pages, 300),
+        }
         with self.server(node) as client, self.peer(node) as peer:
-            medians = [median(timed(partial(one.call, "search", query=q)) for q in queries) for one in (client, peer)]
-            speedup_row("Search in a running server, Node.js manual", medians[0], medians[1])
+            for name, queries in query_sets.items():
+                medians = [
+                    median(timed(partial(one.call, "search", query=query)) for query in queries)
+                    for one in (client, peer)
+                ]
+                speedup_row(f"Search in a running server, Node.js manual, {name}", medians[0], medians[1])
             self.idle("Node.js manual", client)
 
         joined = self.scratch / "joined" / "all.md"
@@ -212,8 +239,8 @@ class Bench:
         text_bytes = sum(os.path.getsize(name) for name in names.splitlines())
         amount_row("Index size as a share of the text", status["index_bytes"] * 100 / text_bytes, "%")
 
-        def ripgrep(pattern: str) -> float:
-            return measured(["rg", "--hidden", "-n", pattern], cwd=root)[0]
+        def ripgrep(*arguments: str) -> float:
+            return measured(["rg", "--hidden", "-n", *arguments], cwd=root)[0]
 
         def grep(pattern: str) -> float:
             return self.cli(root, "grep", pattern)[0]
@@ -222,8 +249,8 @@ class Bench:
         ours, rg = side_by_side(lambda: self.cli(root, "search", word)[0], partial(ripgrep, word), 7)
         time_ratio_row("One-off CLI search, Linux, beside `rg`", ours, rg)
         for pattern in [word, "spin_lock_irqsave", r"\bkvm_\w+_init\("]:
-            times_taken = side_by_side(partial(grep, pattern), partial(ripgrep, pattern), 5)
-            time_ratio_row(f"`grep '{pattern}'`, beside `rg`", *times_taken)
+            times_taken = side_by_side(partial(grep, pattern), partial(ripgrep, "-C5", pattern), 9)
+            time_ratio_row(f"`grep '{pattern}'`, beside `rg -C5`", *times_taken)
 
         queries = questions(sorted((root / "kernel").rglob("*.c")), r"^ \* ([A-Z][a-z]+(?: \w+){7})", 300)
         with self.server(root) as client:
@@ -233,7 +260,9 @@ class Bench:
                 "Search in a running server, 95th percentile, Linux, beside `rg`", quantiles(times, n=20)[-1], rg
             )
             self.idle("Linux", client)
-            related = [timed(partial(complete_related, client, ref)) for ref in functions(root, RELATED_FUNCTIONS)]
+            reads = [timed(partial(client.call, "read", refs=name)) for name in function_names(root, SAMPLED_FUNCTIONS)]
+            row("`read NAME` in a running server, 95th percentile, Linux", duration(quantiles(reads, n=20)[-1]))
+            related = [timed(partial(complete_related, client, ref)) for ref in functions(root, SAMPLED_FUNCTIONS)]
             percentile = quantiles(related, n=20)[-1] * 1000
             amount_row("`related` of a random function in a running server, 95th percentile, Linux", percentile, "ms")
             saved = root / "kernel" / "just_saved.c"
@@ -249,32 +278,69 @@ class Bench:
             amount_row("One file saved, then found, slowest of 10", slowest * 1000, "ms")
 
     def scaling(self) -> None:
-        """Each operation on the Node.js manual and on ten copies of it, as a folder or as one file."""
-        pages = sorted(inputs.node_manual().iterdir())
-        results: dict[str, list[tuple[float, float]]] = {}
-        for copies in (1, 10):
-            folder = self.scratch / f"folder{copies}"
-            single = self.scratch / f"single{copies}"
-            for copy in range(copies):
-                shutil.copytree(pages[0].parent, folder / str(copy))
-            single.mkdir()
-            (single / "all.md").write_text("".join(page.read_text() for page in pages) * copies + "\n# Last\n")
-            commands = [
-                (folder, ["index", "--rebuild"]),
-                (folder, ["search", "close a socket"]),
-                (folder, ["compose", "close a socket"]),
-                (folder, ["grep", "socket"]),
-                (folder, ["related", "0/net.md#class-netsocket"]),
-                (single, ["outline", "all.md"]),
-                (single, ["read", "all.md#last"]),
-                (single, ["edit", "all.md#last", "--mode", "append", "--text", "More."]),
-                (single, ["summarize", "all.md"]),
+        """Each operation on real input, and on ten copies of it."""
+        for costs in (self.costs_on_documents, self.costs_on_code):
+            once = costs(1)
+            ten_times = costs(10)
+            for name in once:
+                growth_row(name, once[name], ten_times[name])
+
+    def costs(self, commands: list[tuple[str, Path, list[str]]]) -> dict[str, Cost]:
+        """Runs the named commands in turn, five times over, so that one can undo what another did."""
+        runs: dict[str, list[Cost]] = {name: [] for name, _, _ in commands}
+        for _ in range(5):
+            for name, root, arguments in commands:
+                runs[name].append(self.cli(root, *arguments))
+        return {name: (median(run[0] for run in its), max(run[1] for run in its)) for name, its in runs.items()}
+
+    def costs_on_documents(self, copies: int) -> dict[str, Cost]:
+        """On the Node.js manual, as a folder and as one file."""
+        manual = inputs.node_manual()
+        folder = self.scratch / f"folder{copies}"
+        for copy in range(copies):
+            shutil.copytree(manual, folder / str(copy))
+        single = self.scratch / f"single{copies}"
+        single.mkdir()
+        text = "".join(page.read_text() for page in sorted(manual.iterdir()))
+        (single / "all.md").write_text(text * copies + "\n# Last\n")
+        return self.costs(
+            [
+                ("`index`", folder, ["index", "--rebuild"]),
+                ("`search`", folder, ["search", "close a socket"]),
+                ("`compose`", folder, ["compose", "close a socket"]),
+                ("`grep`", folder, ["grep", "socket"]),
+                ("`related`", folder, ["related", "0/net.md#class-netsocket"]),
+                ("`outline`", single, ["outline", "all.md"]),
+                ("`read`", single, ["read", "all.md#last"]),
+                ("`edit`", single, ["edit", "all.md#last", "--mode", "append", "--text", "More."]),
+                ("`edit`, renaming a heading", single, ["edit", "all.md#last", "--mode", "rename", "--text", "End"]),
+                ("`undo`", single, ["undo", "all.md"]),
+                ("`summarize`", single, ["summarize", "all.md"]),
+                ("`run`", single, ["run", "cat all.md"]),
             ]
-            for root, command in commands:
-                runs = [self.cli(root, *command) for _ in range(3)]
-                results.setdefault(command[0], []).append((median(r[0] for r in runs), max(r[1] for r in runs)))
-        for name, (small, large) in results.items():
-            growth_row(f"`{name}`", small, large)
+        )
+
+    def costs_on_code(self, copies: int) -> dict[str, Cost]:
+        """On Python's asyncio in a repository, with a name changed throughout."""
+        root = self.scratch / f"code{copies}"
+        for copy in range(copies):
+            shutil.copytree(inputs.python_library() / "asyncio", root / f"asyncio{copy}")
+        identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com"]
+        for arguments in (["init"], ["add", "."], ["commit", "--message", "Start"]):
+            measured(["git", *identity, *arguments], cwd=root, env=self.environment)
+        self.cli(root, "index")
+        rename = ["edit", ".", "--old", "call_soon", "--text", "call_next", "--all", "--word"]
+        return self.costs(
+            [
+                ("`read NAME`", root, ["read", "sock_sendfile"]),
+                ("`outline` of a folder", root, ["outline"]),
+                ("`related`, with callers", root, ["related", "asyncio0/tasks.py#ensure_future"]),
+                ("`edit --all`", root, rename),
+                ("`changes`", root, ["changes"]),
+                ("`undo` of many files", root, ["undo", "asyncio0/tasks.py"]),
+                ("`recent`", root, ["recent"]),
+            ]
+        )
 
     def hostile(self) -> None:
         """`outline` of very long lines and very deep nesting, at a tenth of the tests' size and at all of it."""

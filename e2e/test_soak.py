@@ -95,6 +95,11 @@ class Agent:
         self.killed: subprocess.Popen[Any] | None = None
         self.client: Client | None = None
         (self.project.root / self.folder).mkdir(parents=True)
+        self.package = f"package{number}"
+        function = self.new_word()
+        self.project.write(f"{self.package}/callee.py", f"def {function}():\n    return 1\n")
+        caller = f"from .callee import {function}\n\n\ndef caller():\n    return {function}()\n"
+        self.project.write(f"{self.package}/caller.py", caller)
 
     def new_word(self) -> str:
         return "".join(self.chance.choices("bcdfghjkmnpqrtvwxz", k=12))
@@ -119,7 +124,7 @@ class Agent:
 
     def call_command(self, tool: str, arguments: dict[str, Any]) -> str:
         (_, positional), *named = arguments.items()
-        flags = [f"--{name}={value}" for name, value in named]
+        flags = [f"--{name}" if value is True else f"--{name}={value}" for name, value in named]
         self.process = self.project.start(tool, positional, *flags, stderr=subprocess.STDOUT)
         if self.chance.random() < 0.15:
             with suppress(subprocess.TimeoutExpired):
@@ -204,9 +209,31 @@ class Agent:
         self.call("edit", ref=f"ledger.md#agent-{self.number}", mode="append", text=line)
         self.edits.append(line)
 
+    def function_name(self) -> str:
+        """Its package's function. An edit comes first, as that rolls back one that was killed."""
+        self.edit()
+        [name] = re.findall(r"def (\w+)", self.project.read(f"{self.package}/callee.py"))
+        assert self.project.read(f"{self.package}/caller.py").count(name) == 2, "a rename was left half done"
+        return str(name)
+
+    def rename_function(self) -> None:
+        """Renames it in both files at once, asks what depends on the new name, and sometimes undoes it."""
+        old_name = self.function_name()
+        name = self.new_word()
+        self.call("edit", ref=self.package, old=old_name, text=name, all=True, word=True)
+        self.soak.counts["renames"] += 1
+        assert f"def {name}():" in self.call("read", refs=name)
+        assert "caller.py" in self.call("related", ref=f"{self.package}/callee.py#{name}")
+        assert name in self.call("changes", base="HEAD", path=self.package)
+        assert old_name not in self.call("outline", ref=self.package)
+        if self.chance.random() < 0.3:
+            self.call("undo", path=f"{self.package}/caller.py")
+            assert self.function_name() == old_name
+
     def step(self) -> None:
         self.soak.over.wait(self.chance.uniform(0, LONGEST_PAUSE_SECONDS))
-        [action] = self.chance.choices([self.change_a_file, self.look_around, self.note, self.edit], [8, 1, 1, 2])
+        actions = [self.change_a_file, self.look_around, self.note, self.edit, self.rename_function]
+        [action] = self.chance.choices(actions, [8, 1, 1, 2, 2])
         if 0 < self.number < SERVERS and self.chance.random() < 0.1:
             threading.Timer(self.chance.uniform(0, 0.04), self.kill).start()
         try:
@@ -271,7 +298,7 @@ def assert_nothing_is_lost(agent: Agent, witness: Agent) -> None:
         assert is_best_hit(witness.call("search", query=word), f"{agent.folder}/{name}")
 
 
-@pytest.mark.parametrize("steps", [50, pytest.param(500, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("steps", [50, pytest.param(900, marks=pytest.mark.slow)])
 def test_no_reply_is_stale_nothing_is_lost_and_nothing_grows(project: Project, steps: int) -> None:
     soak = Soak(project)
     witness, *others = [Agent(soak, number) for number in range(SERVERS + 1)]
@@ -296,5 +323,5 @@ def test_no_reply_is_stale_nothing_is_lost_and_nothing_grows(project: Project, s
         soak.counts.update(notes=len(agent.notes), edits=len(agent.edits))
     print(dict(soak.counts))
     assert_no_growth(samples)
-    for kind in ["kills", "notes", "edits", "branch switches"]:
+    for kind in ["kills", "notes", "edits", "renames", "branch switches"]:
         assert soak.counts[kind], f"there were no {kind}"
