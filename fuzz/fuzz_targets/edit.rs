@@ -53,6 +53,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     use Mode::*;
     for mode in [
+        InsertBefore,
+        InsertAfter,
         Prepend,
         Append,
         AppendSubtree,

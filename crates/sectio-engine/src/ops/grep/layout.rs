@@ -21,8 +21,11 @@ use crate::ops::reply::Confidence;
 
 /// Up to this many sections are shown whole, room allowing. So are this many definitions.
 const FEW_SECTIONS: usize = 3;
-/// Up to this many may overrun their room to be whole.
+/// Up to this many may take all of the page's overrun to be whole, and a few more half of it.
 const OVERRUNNING_SECTIONS: usize = 5;
+/// Part of a function seldom spares its reader a call, so among several it only has to tell which
+/// one is meant.
+const GLIMPSE_TOKENS: usize = 40;
 /// Up to this many get a window each, if they have no more matches than this between them.
 const SOME_SECTIONS: usize = 8;
 const SOME_MATCHES: usize = 12;
@@ -232,8 +235,8 @@ impl Layout<'_> {
         let is_few = is_complete && sections.len() <= FEW_SECTIONS;
         let is_some = is_complete && sections.len() <= SOME_SECTIONS && matches <= SOME_MATCHES;
         let overrun = match sections.len() {
-            1 => 2 * self.page.overrun(),
-            2..=OVERRUNNING_SECTIONS => self.page.overrun(),
+            ..=OVERRUNNING_SECTIONS => self.page.overrun(),
+            count if count <= SOME_SECTIONS => self.page.overrun() / 2,
             _ => 0,
         };
         let (definitions, uses) = self.split_definitions(sections);
@@ -302,6 +305,9 @@ impl Layout<'_> {
                     Confidence::Unsure
                 };
             let mut room = self.page.room_for(text.source(), part, confidence);
+            if sections.len() > 1 && !self.page.is_generous() && !excerpt::is_prose(text.source()) {
+                room.windows = room.windows.min(GLIMPSE_TOKENS);
+            }
             room.whole = room.whole.saturating_add(paid + overrun);
             room.windows = room.windows.saturating_add(paid);
             let added = text.excerpt(room).tokens().saturating_sub(paid);

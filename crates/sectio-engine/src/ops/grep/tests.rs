@@ -141,13 +141,13 @@ fn caller(number: usize, padding: usize) -> String {
 #[test]
 fn the_more_sections_match_the_less_is_shown_of_each() {
     let lines_shown = |functions: usize| {
-        let code: String = (0..functions).map(|n| caller(n, 15)).collect();
+        let code: String = (0..functions).map(|n| caller(n, 20)).collect();
         let reply = Scratch::new(&[("a.py", &code)]).run_by_default(grep("write"));
         assert_eq!(reply.data.matches.len(), functions);
         let excerpt = reply.data.matches[0].excerpt.as_ref();
         excerpt.map_or(1, |excerpt| excerpt.lines.len())
     };
-    assert_eq!(lines_shown(2), 32);
+    assert_eq!(lines_shown(2), 42);
     assert!((4..20).contains(&lines_shown(6)));
     assert_eq!(lines_shown(30), 1);
 }
@@ -160,10 +160,10 @@ fn a_few_sections_overrun_their_room_rather_than_stop_just_short() {
         assert_eq!(reply.data.matches.len(), functions);
         !reply.text.contains('…')
     };
-    assert!(is_whole(1, 65));
+    assert!(is_whole(1, 60));
     assert!(!is_whole(1, 100));
-    assert!(is_whole(3, 25));
-    assert!(!is_whole(3, 40));
+    assert!(is_whole(3, 30));
+    assert!(!is_whole(3, 50));
 }
 
 #[test]

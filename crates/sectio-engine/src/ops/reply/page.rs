@@ -76,7 +76,11 @@ impl Page {
     /// How far past its room a section may go if that makes it whole. The reader of a function
     /// that stops a few lines short asks for the rest, and a call costs more than those lines.
     pub fn overrun(&self) -> usize {
-        if self.is_generous { 0 } else { self.aim() / 4 }
+        if self.is_generous {
+            0
+        } else {
+            self.aim() * 2 / 5
+        }
     }
 
     /// The room for an excerpt whose share of the reply is `tokens`.
@@ -89,7 +93,7 @@ impl Page {
         let (whole, windows) = match (excerpt::is_prose(source), confidence) {
             (false, Confidence::Sure) => (500, 280),
             (false, Confidence::Unsure) => (260, 120),
-            (true, Confidence::Sure) => (330, 220),
+            (true, Confidence::Sure) => (330, 150),
             (true, Confidence::Unsure) => (140, 100),
         };
         Room {

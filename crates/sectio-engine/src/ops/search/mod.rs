@@ -24,7 +24,7 @@ const LEAST_ROW_TOKENS: usize = 8;
 /// Unless the budget is generous, a snippet goes only to one of the first few hits that has this
 /// share of the best score.
 const WORTH_A_SNIPPET: f64 = 0.7;
-const MOST_SNIPPETS: usize = 4;
+const MOST_SNIPPETS: usize = 3;
 /// Without a limit, a hit below this share is left to the next page, if there is one anyway, once
 /// this many are listed.
 const WORTH_A_ROW: f64 = 0.7;

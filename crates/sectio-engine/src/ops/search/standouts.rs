@@ -15,7 +15,7 @@ use crate::ops::hits::HitPlace;
 use crate::ops::reply::Confidence;
 
 /// For each place after the first, the share of the best score at which a hit is a rival.
-const RIVAL_SHARES: [f64; 2] = [0.85, 0.93];
+const RIVAL_SHARES: [f64; 2] = [0.75, 0.85];
 /// A hit in the first few places that is worth a snippet is shown whole if it is this small.
 const SMALL_TOKENS: usize = 160;
 const MOST_SMALL_PLACES: usize = 4;
@@ -98,7 +98,7 @@ pub fn choose(
             room.whole = page.room_for(&source, spare, Confidence::Sure).whole;
         }
         if callee == Some(position) {
-            room.whole += 2 * page.overrun();
+            room.whole += page.overrun();
         }
         let room = place.limit(&source, room);
         let mut scope = place.section(&source);
