@@ -31,6 +31,19 @@ fn cache_entries(project: &Project) -> Vec<PathBuf> {
 }
 
 #[test]
+fn a_new_pdf_is_one_row_among_the_changes() {
+    let project = Project::new(&[("notes.md", "Mind the gale.\n")]);
+    project.git(&["init"]);
+    project.git(&["add", "."]);
+    project.git(&["commit", "-m", "first"]);
+    project.write("weather.pdf", WEATHER);
+    assert_eq!(
+        project.run(&["changes"]).stdout,
+        "HEAD to the files on disk: 1 change in 1 file, +0 -0\nweather.pdf  added\n"
+    );
+}
+
+#[test]
 fn a_pdf_is_read_by_bookmark_and_by_page() {
     let project = weather();
     let winds = &project.json(&["outline", "weather.pdf"])["sections"][1];

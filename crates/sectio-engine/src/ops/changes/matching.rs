@@ -185,7 +185,7 @@ impl Matcher {
         for unit in units {
             let children = unit.children();
             let is_data = |child: &Unit| child.kind() == Some(SectionKind::Key);
-            if children.iter().all(is_data) {
+            if unit.is_binary_document() || children.iter().all(is_data) {
                 pieces.push(unit);
                 continue;
             }
@@ -198,7 +198,12 @@ impl Matcher {
 
     /// Records an addition or a removal of the text of `unit` that is outside `children`.
     fn record_one_sided(&mut self, action: Action, unit: Unit, children: &[Unit]) {
-        let text = Some(OwnText::of(&unit, children));
+        // Nobody reviews a manual that was dropped into the folder, and its text would bury the rest.
+        let text = if unit.is_binary_document() {
+            None
+        } else {
+            Some(OwnText::of(&unit, children))
+        };
         self.found.push(match action {
             Action::Removed => Difference {
                 action,

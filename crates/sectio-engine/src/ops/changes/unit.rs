@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use sectio_parse::{Section, SectionKind, Span};
+use sectio_parse::{Format, Section, SectionKind, Span};
 
 use crate::base::paths;
 use crate::documents::{Source, Target};
@@ -35,6 +35,11 @@ impl Unit {
 
     pub fn path(&self) -> &str {
         self.source.id.as_str()
+    }
+
+    /// Whether it is a whole file in a format such as PDF.
+    pub fn is_binary_document(&self) -> bool {
+        self.index.is_none() && matches!(self.source.document.format, Format::Extracted(_))
     }
 
     /// A section's own name, or a document's file name.
