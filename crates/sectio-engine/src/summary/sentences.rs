@@ -153,7 +153,21 @@ fn paragraphs(text: &str) -> Vec<Prose<'_>> {
             continue;
         }
 
-        let item = after_list_marker(content);
+        let mut item = after_list_marker(content);
+        // In wrapped text, `1)` may only close the `(see table` of the line above.
+        if open_paragraph.is_some()
+            && content
+                .trim_start_matches(|c: char| c.is_ascii_digit())
+                .starts_with(')')
+        {
+            let above = text[..end - line.len()].trim_end();
+            let last_mark = above
+                .chars()
+                .rfind(|c| matches!(c, '(' | ')' | '\n' | '\r'));
+            if last_mark == Some('(') {
+                item = None;
+            }
+        }
         if item.is_none()
             && let Some(start) = open_paragraph
             && let Some(last) = paragraphs.last_mut()
@@ -292,6 +306,15 @@ mod tests {
             super::key_sentences(&[text], 5),
             ["Income rose in the U.S. Treasury's view (see note 4.)"]
         );
+    }
+
+    #[test]
+    fn a_number_that_closes_a_parenthesis_starts_no_list() {
+        let text =
+            "The output goes to the terminal (file descriptor\n1) unless another is named.\n";
+        let picked = super::key_sentences(&[text], 5);
+        assert_eq!(picked.len(), 1);
+        assert!(picked[0].starts_with("The output") && picked[0].ends_with("is named."));
     }
 
     #[test]
