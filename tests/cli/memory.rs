@@ -97,6 +97,18 @@ fn a_note_is_a_document_and_shows_with_its_section() {
 }
 
 #[test]
+fn a_note_takes_a_name_that_only_one_definition_has() {
+    let project = Project::new(&[
+        ("a.py", "def fill():\n    pass\n\ndef drain():\n    pass\n"),
+        ("b.py", "def drain():\n    pass\n"),
+    ]);
+    let noted = project.json(&["note", "slow", "--ref", "fill"]);
+    assert_eq!(noted["about"][0], "a.py#fill");
+    let doubt = project.run(&["note", "slow", "--ref", "drain"]).all();
+    assert!(doubt.contains("a.py#drain, b.py#drain"), "{doubt}");
+}
+
+#[test]
 fn a_note_follows_its_section_and_says_what_became_of_it() {
     let project = guide();
     let note = reference(project.json(&["note", "slow", "--ref", "guide.md#install"]));

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::base::redact::{self, Redactor};
-use crate::base::{Call, Error, Kind, Result};
+use crate::base::{Call, Code, Error, Kind, Result};
+use crate::documents::Resolved;
 use crate::documents::source::join_ref;
-use crate::documents::{Documents, Resolved};
 use crate::memory::{EdgeKind, Pin, StoredRecord, documents, edges, new_name};
+use crate::ops::read::names;
 use crate::ops::{Effect, Operation, Page, Reply};
 use crate::workspace::Workspace;
 
@@ -50,7 +51,7 @@ impl Operation for Note {
         documents::check_note_size(markdown.len())?;
         let text = redactor.redact(&markdown);
         let title = documents::title_of(&text);
-        let pins = self.pins(workspace.documents())?;
+        let pins = self.pins(workspace, call)?;
         let memory = workspace.memory();
         let reference = memory.write(|connection| {
             let name = new_name(connection, Kind::Note)?;
@@ -97,10 +98,17 @@ impl Note {
     }
 
     /// A pin for each ref, without repeats.
-    fn pins(&self, documents: &Documents) -> Result<Vec<Pin>> {
+    fn pins(&self, workspace: &Arc<Workspace>, call: &Call) -> Result<Vec<Pin>> {
+        let documents = workspace.documents();
         let mut pins = Vec::new();
         for reference in &self.refs {
-            let pin = match documents.resolve(reference)? {
+            let resolved = match documents.resolve(reference) {
+                Err(error) if error.code == Code::NotFound => {
+                    Resolved::Text(names::only_one(workspace, reference, call)?.ok_or(error)?)
+                }
+                resolved => resolved?,
+            };
+            let pin = match resolved {
                 Resolved::Folder(folder) => Pin::of_folder(documents.memory(), &folder.path),
                 Resolved::Text(target) => documents.pin(&target),
             };

@@ -28,6 +28,8 @@ const PASSAGES_RANKED: usize = 64;
 /// A longer declaration, such as a class in a stub file, is only listed beside its definition.
 const SHORT_DECLARATION_TOKENS: usize = 100;
 const SUGGESTIONS: usize = 4;
+/// How many things of one name an error lists.
+const MAX_CANDIDATES: usize = 8;
 /// Longer text is no name, and is not worth bringing the index up to date for.
 const LONGEST_NAME_BYTES: usize = 300;
 /// Steps that say where a path starts, and name no module.
@@ -93,6 +95,24 @@ pub fn look_up(workspace: &Arc<Workspace>, reference: &str, call: &Call) -> Resu
     let index = workspace.index_over(filter.paths())?;
     let fresh = index.refresh(call)?;
     look_up_name(&index, &fresh, &within, reference, Some(path_error), call)
+}
+
+/// The one definition or heading that has this name. Several are an error that lists them.
+pub fn only_one(workspace: &Arc<Workspace>, name: &str, call: &Call) -> Result<Option<Target>> {
+    let Ok(mut found) = look_up(workspace, name, call) else {
+        return Ok(None);
+    };
+    let mut refs: Vec<String> = found.targets.iter().map(Target::reference).collect();
+    if refs.len() == 1 {
+        return Ok(found.targets.pop());
+    }
+    refs.extend(found.namesakes.into_iter().flat_map(|others| others.refs));
+    refs.truncate(MAX_CANDIDATES);
+    Err(Error::new(
+        Code::Ambiguous,
+        format!("several things are named {name}"),
+        format!("pick one, such as: {}", refs.join(", ")),
+    ))
 }
 
 /// Whether a ref is only identifiers and dots, and is neither a path from the root nor forbidden

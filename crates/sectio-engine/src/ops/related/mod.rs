@@ -9,16 +9,14 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::base::text::{clip_around, counted};
-use crate::base::{Call, Code, Error, Result};
+use crate::base::{Call, Code, Result};
 use crate::documents::Picked;
-use crate::documents::Target;
 pub use crate::graph::Edge;
 use crate::graph::{Graph, Node, Route, Step};
 use crate::ops::read::names;
 use crate::ops::{Next, Operation, Page, Reply, Rest};
 use crate::workspace::Workspace;
 
-const MAX_CANDIDATES: usize = 8;
 const MAX_TITLE_BYTES: usize = 80;
 /// No row is smaller, which bounds how many could fit in a budget.
 const MIN_ROW_TOKENS: usize = 5;
@@ -83,7 +81,7 @@ impl Operation for Related {
     fn run(self, workspace: &Arc<Workspace>, call: &Call) -> Result<Reply<Relations>> {
         let start = match Node::resolve(workspace.documents(), &self.reference) {
             Err(error) if error.code == Code::NotFound => {
-                named_node(workspace, &self.reference, call)?.ok_or(error)?
+                Node::Text(names::only_one(workspace, &self.reference, call)?.ok_or(error)?)
             }
             resolved => resolved?,
         };
@@ -94,24 +92,6 @@ impl Operation for Related {
         let index = workspace.index_around([path]);
         self.reply(Graph::new(&index, call), &start, call)
     }
-}
-
-/// The one definition or heading that has this name, as `read` finds it.
-fn named_node(workspace: &Arc<Workspace>, name: &str, call: &Call) -> Result<Option<Node>> {
-    let Ok(mut found) = names::look_up(workspace, name, call) else {
-        return Ok(None);
-    };
-    let mut refs: Vec<String> = found.targets.iter().map(Target::reference).collect();
-    if refs.len() == 1 {
-        return Ok(found.targets.pop().map(Node::Text));
-    }
-    refs.extend(found.namesakes.into_iter().flat_map(|others| others.refs));
-    refs.truncate(MAX_CANDIDATES);
-    Err(Error::new(
-        Code::Ambiguous,
-        format!("several things are named {name}"),
-        format!("pick one, such as: {}", refs.join(", ")),
-    ))
 }
 
 impl Related {
