@@ -1,4 +1,4 @@
-//! A unified diff to read, with one line of context and long lines cut to where they differ.
+//! A unified diff to read. `Detail` sets its context and whether long lines are cut.
 
 use std::time::{Duration, Instant};
 
