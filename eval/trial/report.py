@@ -15,6 +15,7 @@ from unittest import mock
 
 import tiktoken
 from tiktoken_ext import openai_public  # type: ignore[import-untyped]
+from workspaces import faults_of_change, kind_of
 from wrapper import Json
 
 # A function's comment or decorator, or a paragraph's heading, counts as part of it.
@@ -27,6 +28,7 @@ class Tally:
     calls: Counter[str] = field(default_factory=Counter)
     tokens: Counter[str] = field(default_factory=Counter)
     tools: Counter[str] = field(default_factory=Counter)
+    tasks_by_kind: dict[str, list[str]] = field(default_factory=dict)
     right: int = 0
     wrong: list[str] = field(default_factory=list)
 
@@ -71,12 +73,27 @@ def tally(run: Path, encoding: tiktoken.Encoding) -> Tally:
         result.tokens[call["task"]] += len(encoding.encode_ordinary(sent + call["output"]))
     for file in settings["task_files"]:
         for task in read_jsonl(Path(file)):
+            result.tasks_by_kind.setdefault(kind_of(task), []).append(task["id"])
             answer = answers.get(task["id"], "no answer")
-            if is_right(answer, task):
-                result.right += 1
+            if kind_of(task) == "change":
+                faults = faults_of_change(task, Path(settings["roots"][task["id"]]))
             else:
-                result.wrong.append(f"{task['id']}: {answer}")
+                faults = [] if is_right(answer, task) else [answer]
+            if faults:
+                result.wrong.append(f"{task['id']}: {'; '.join(faults)}")
+            else:
+                result.right += 1
     return result
+
+
+def compare(label: str, own: list[Tally], shell: list[Tally], tasks: list[str]) -> None:
+    """Prints what some tasks cost in each run, and the ratio of the arms' means."""
+    figures = []
+    for measure in ("tokens", "calls"):
+        ours = [sum(getattr(run, measure)[task] for task in tasks) for run in own]
+        theirs = [sum(getattr(run, measure)[task] for task in tasks) for run in shell]
+        figures.append(f"{measure} {mean(ours) / mean(theirs):.2f} ({ours} to {theirs})")
+    print(f"{label}: {', '.join(figures)}")
 
 
 def main() -> None:
@@ -102,9 +119,10 @@ def main() -> None:
     for arm in ("sectio", "both"):
         own = [result for result in tallies if result.arm == arm]
         if shell and own:
-            tokens = mean(run.tokens.total() for run in own) / mean(run.tokens.total() for run in shell)
-            calls = mean(run.calls.total() for run in own) / mean(run.calls.total() for run in shell)
-            print(f"{arm} against shell: tokens {tokens:.2f}, calls {calls:.2f}")
+            kinds = shell[0].tasks_by_kind
+            compare(f"{arm} against shell", own, shell, [task for tasks in kinds.values() for task in tasks])
+            for kind, tasks in kinds.items():
+                compare(f"    {len(tasks)} to {kind}", own, shell, tasks)
 
 
 if __name__ == "__main__":

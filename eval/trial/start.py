@@ -11,12 +11,13 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from workspaces import kind_of, prepare
 from wrapper import Json, ask_server
 
 HERE = Path(__file__).resolve().parent
 SHELL_TOOL = (
     "`shell`: its argument is a bash command, which runs in the workspace. "
-    "Use `rg`, `sed`, `cat` and the like, with any flags and pipes."
+    "Use `rg`, `sed`, `cat`, `git`, `python3` and the like, with any flags and pipes."
 )
 
 
@@ -51,6 +52,10 @@ def describe_workspace(root: Path) -> str:
     return f"mostly {common} files; folders at the top: {' '.join(folders) or 'none'}"
 
 
+def describe_task(task: Json) -> str:
+    return f"## {task['id']} ({kind_of(task)}, in {task['workspace']})\n\n{task['task']}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", type=Path, metavar="RUN")
@@ -61,12 +66,13 @@ def main() -> None:
     args = parser.parse_args()
 
     tasks: list[Json] = [json.loads(line) for file in args.tasks for line in file.read_text().splitlines()]
-    roots = {task["id"]: (args.corpora / task["workspace"]).resolve() for task in tasks}
-    for root in roots.values():
-        if not root.is_dir():
-            sys.exit(f"{root} is missing; README.md tells how to fetch it")
+    for task in tasks:
+        corpus = args.corpora / task["workspace"]
+        if not corpus.is_dir():
+            sys.exit(f"{corpus} is missing; README.md tells how to fetch it")
     run = args.run.resolve()
     run.mkdir(parents=True)
+    roots = {task["id"]: prepare(task, args.corpora, run / "workspaces") for task in tasks}
     state = args.corpora.resolve() / "state"
 
     tools: list[str] = []
@@ -104,7 +110,7 @@ def main() -> None:
             wrapper=wrapper,
             tools="\n\n".join(descriptions),
             workspaces="\n".join(f"- {name}: {describe_workspace(args.corpora / name)}" for name in workspaces),
-            tasks="\n\n".join(f"## {task['id']} ({task['workspace']})\n\n{task['task']}" for task in tasks),
+            tasks="\n\n".join(describe_task(task) for task in tasks),
         )
     )
     (run / "brief.md").write_text(brief)
