@@ -5,14 +5,14 @@ use sectio_engine::tokens;
 use crate::project::Project;
 
 #[test]
-fn json_keeps_to_twice_the_budget_and_its_pages_join() {
+fn json_keeps_to_the_budget_and_its_pages_join() {
     let path = format!("{}log.txt", "a_folder_with_a_long_name/".repeat(2));
     let project = Project::new(&[(&path, &"tide\n".repeat(60))]);
     let mut lines = Vec::new();
     for _ in 0..60 {
         let offset = lines.len().to_string();
         let reply = project.json(&["grep", "tide", "--budget", "700", "--offset", &offset]);
-        assert!(tokens::count(&reply.to_string()) <= 1400, "{reply}");
+        assert!(tokens::count(&reply.to_string()) <= 700, "{reply}");
         let matches = reply["matches"].as_array().unwrap();
         lines.extend(matches.iter().map(|found| found["line"].as_u64().unwrap()));
         if reply["next"].is_null() {
@@ -24,13 +24,22 @@ fn json_keeps_to_twice_the_budget_and_its_pages_join() {
 }
 
 #[test]
+fn json_says_so_where_not_even_one_item_fits() {
+    let path = format!("{}log.txt", "a_folder_with_a_long_name/".repeat(5));
+    let project = Project::new(&[(&path, "tide\n")]);
+    let reply = project.json(&["search", "tide", "--budget", "100"]);
+    assert_eq!(reply["hits"][0]["path"], path);
+    assert_eq!(reply["warnings"][0], "over the budget as JSON");
+}
+
+#[test]
 fn json_counts_the_copies_that_it_has_no_room_for() {
     let project = Project::new(&[]);
     for number in 0..200 {
         project.write(&format!("p{number}/LICENSE"), "Leave is given. ".repeat(20));
     }
     let reply = project.json(&["search", "leave", "--budget", "300"]);
-    assert!(tokens::count(&reply.to_string()) <= 600, "{reply}");
+    assert!(tokens::count(&reply.to_string()) <= 300, "{reply}");
     let listed = reply["hits"][0]["copies"].as_array().unwrap().len();
     let warning = format!("{} more in `copies`; raise the budget", 199 - listed);
     assert_eq!(reply["warnings"][0], warning);

@@ -36,6 +36,8 @@ pub struct Packed {
     pub named: Vec<Omitted>,
     /// How many others are not shown.
     pub unnamed: usize,
+    /// The first that is not shown. The data names it even where the text has room only to count.
+    first_left_out: Option<Omitted>,
 }
 
 pub fn fit(documents: &Documents, candidates: &[Candidate], page: &Page) -> Packed {
@@ -73,6 +75,7 @@ impl Packed {
         let first = candidates.iter().take(named);
         self.named = first.map(|candidate| candidate.omitted()).collect();
         self.unnamed = candidates.len() - self.named.len();
+        self.first_left_out = candidates.first().map(|first| first.omitted());
     }
 
     /// By document, the most wanted first, and within one from the top down.
@@ -101,7 +104,8 @@ impl Packed {
                 tokens: target.source.tokens(&target.span),
             });
         }
-        omitted.extend_from_slice(&self.named);
+        omitted.extend(self.first_left_out.clone());
+        omitted.extend(self.named.iter().skip(1).cloned());
         let next = omitted
             .first()
             .map(|first| Next::Ref(first.reference.clone()));

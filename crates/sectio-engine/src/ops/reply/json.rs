@@ -1,8 +1,8 @@
 //! A reply as JSON, bound by the budget.
 //!
-//! JSON has the content of the text reply, plus keys, escapes and repeated paths. Those may double
-//! its size and no more: past that the operation is run again with a smaller budget, so that it
-//! cuts its own lists and `next` stays true.
+//! JSON has the content of the text reply, plus keys, escapes and repeated paths. Where those take
+//! it past the budget, the operation is run again with a smaller one, so that it cuts its own lists
+//! and `next` stays true.
 
 use std::sync::Arc;
 
@@ -16,13 +16,14 @@ use crate::base::{Budget, Call, Error, Result};
 use crate::ops::{Effect, Json, Tool};
 use crate::workspace::Workspace;
 
-/// How many times the budget the JSON of a reply may have.
+/// About how many times the size of its text a reply has as JSON. The default budget grows by this,
+/// so that a script which gives none sees what a person does.
 const OVERHEAD: usize = 2;
 /// Each repeat asks for a little less than the sizes suggest, so that one is mostly enough.
 const MARGIN: f64 = 0.9;
 const MOST_REPEATS: usize = 4;
 /// Below this, no operation has room for an item and the line that says how to go on.
-const LEAST_TOKENS: usize = 60;
+const LEAST_TOKENS: usize = 40;
 /// Lists that a text reply only counts, so that no smaller budget would shorten them.
 const COUNTED_LISTS: [&str; 3] = ["copies", "notes", "skipped"];
 
@@ -34,20 +35,33 @@ impl Tool {
         workspace: &Arc<Workspace>,
         call: &Call,
     ) -> Result<Reply<Json>> {
+        let is_default = call.budget == Budget::default();
+        let mut allowed = call.budget.tokens();
+        if is_default {
+            allowed *= OVERHEAD;
+        }
+        let half = Budget::of_tokens(allowed / OVERHEAD);
         let as_json = |mut reply: Reply<Json>| -> Result<Reply<Json>> {
             let value = serde_json::to_value(&reply).map_err(Error::internal)?;
-            reply.text = format!("{}\n", with_shorter_lists(value, call.budget));
+            reply.text = format!("{}\n", with_shorter_lists(value, half));
             Ok(reply)
         };
-        let first = self.run(matches, workspace, call)?;
-        // Only an operation that changes nothing can be repeated.
-        if self.effect != Effect::Reads || call.budget == Budget::UNLIMITED {
-            return as_json(first);
+        if call.budget == Budget::UNLIMITED {
+            return as_json(self.run(matches, workspace, call)?);
         }
+        // Only an operation that changes nothing can be repeated. The others leave room at once.
+        if self.effect != Effect::Reads {
+            let mut once = call.clone();
+            if !is_default {
+                once.budget = Budget::of_tokens(half.tokens().max(Budget::LEAST));
+            }
+            let reply = as_json(self.run(matches, workspace, &once)?)?;
+            return as_json(with_excess_named(reply, allowed));
+        }
+
+        let first = self.run(matches, workspace, call)?;
         let mut tokens_of_text = tokens::count(&first.whole_text());
         let mut reply = as_json(first)?;
-
-        let allowed = call.budget.tokens().saturating_mul(OVERHEAD);
         let mut smaller = call.clone();
         smaller.unrecorded = true;
         for _ in 0..MOST_REPEATS {
@@ -68,8 +82,16 @@ impl Tool {
                 Err(_) => break,
             }
         }
-        Ok(reply)
+        as_json(with_excess_named(reply, allowed))
     }
+}
+
+/// Warns if the JSON in a reply's text is still larger than it may be.
+fn with_excess_named(mut reply: Reply<Json>, allowed: usize) -> Reply<Json> {
+    if !tokens::at_most(&reply.text, allowed) {
+        reply.warnings.push("over the budget as JSON".to_owned());
+    }
+    reply
 }
 
 /// Cuts the counted lists to a length at which they fit the budget together, and warns of that.
