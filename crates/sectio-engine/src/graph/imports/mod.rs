@@ -12,7 +12,7 @@ mod python;
 mod qualified;
 mod rust;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -53,6 +53,7 @@ pub struct ModuleResolver<'a> {
     manifests: Manifests<'a>,
     /// The files of a family whose paths end alike, by that family's name and that ending.
     endings: RefCell<HashMap<(&'static str, String), Vec<FileId>>>,
+    python_root_package: OnceCell<Option<String>>,
 }
 
 impl<'a> ModuleResolver<'a> {
@@ -61,6 +62,7 @@ impl<'a> ModuleResolver<'a> {
             manifests: Manifests::new(Rc::clone(&catalog), documents),
             catalog,
             endings: RefCell::default(),
+            python_root_package: OnceCell::new(),
         }
     }
 

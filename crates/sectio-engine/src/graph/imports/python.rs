@@ -1,5 +1,7 @@
 //! Python's imports: dotted names, relative to the importer or to a folder on the search path.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::{Importer, Module};
 use crate::base::paths::{folders_from, join};
 use crate::graph::catalog::Catalog;
@@ -43,10 +45,47 @@ fn find_module<'a>(importer: &Importer<'a>, module: &str) -> Option<&'a IndexRec
     let root = importer.modules.manifests.documents.files().path();
     let (top_package, rest) = module.split_once('.').unwrap_or((module, ""));
     if root.file_name()? == top_package {
-        module_in(importer.catalog(), "", rest)
-    } else {
-        None
+        return module_in(importer.catalog(), "", rest);
     }
+    let package = &importer.modules.python_root_package;
+    if package
+        .get_or_init(|| root_package(importer.catalog()))
+        .as_deref()
+        == Some(top_package)
+    {
+        importer.has_guessed.set(true);
+        return module_in(importer.catalog(), "", rest);
+    }
+    None
+}
+
+/// The name by which the root's files import each other, where the root is a package in a folder
+/// of another name, as in a container's `/app`.
+///
+/// Of the modules that are imported from it, several and most must be the root's. One alone proves
+/// nothing: `logging.config` is not the root's `config.py`.
+fn root_package(catalog: &Catalog) -> Option<String> {
+    catalog.record("__init__.py")?;
+    let mut imported = BTreeSet::new();
+    let add = |module: &str, _: Option<&str>, _: &[usize]| _ = imported.insert(module.to_owned());
+    catalog.imports(add).ok()?;
+
+    // For each package: how many of its modules the root has, and how many it lacks.
+    let mut counts: BTreeMap<&str, (usize, usize)> = BTreeMap::new();
+    for module in &imported {
+        if let Some((package, rest)) = module.split_once('.')
+            && !package.is_empty()
+        {
+            let (found, lacking) = counts.entry(package).or_default();
+            match module_in(catalog, "", rest) {
+                Some(_) => *found += 1,
+                None => *lacking += 1,
+            }
+        }
+    }
+    counts.retain(|_, (found, lacking)| *found > 1 && found > lacking);
+    let (package, _) = counts.into_iter().max_by_key(|&(_, (found, _))| found)?;
+    Some(package.to_owned())
 }
 
 /// A package without an `__init__.py`, which is any folder with Python in it.

@@ -88,6 +88,19 @@ def untraced(anything):
 }
 
 #[test]
+fn a_root_package_is_known_by_how_its_files_import_each_other() {
+    let mut files = vec![
+        ("__init__.py", ""),
+        ("config.py", "def load():\n    pass\n"),
+        ("log.py", "from logging.config import load\nload()\n"),
+    ];
+    check_callers("config.py#load", &files);
+    let user = "import tides.log\nfrom tides.config import load\nload()<-\n";
+    files.push(("main.py", user));
+    check_callers("config.py#load", &files);
+}
+
+#[test]
 fn typescript_goes_through_aliases_packages_and_reexports() {
     let user = "\
 import { open } from '@acme/net'
