@@ -63,6 +63,7 @@ pub use base::sync::lock;
 pub use base::text::counted;
 pub use facade::{paths, sha256_hex};
 pub use sectio_tokens as tokens;
+pub use write::diff::Diff;
 
 /// Writing a file whole or not at all.
 pub mod atomic {
@@ -83,4 +84,3 @@ pub mod chat {
 pub mod parallel {
     pub use crate::base::parallel::{STACK_BYTES, map};
 }
-pub use write::diff::Diff;

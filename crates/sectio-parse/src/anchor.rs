@@ -1,7 +1,6 @@
 //! Names for sections that stay the same on every machine.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
 /// A section's name before duplicates are numbered.

@@ -18,6 +18,16 @@ pub enum SectionKind {
     Synthetic,
 }
 
+impl SectionKind {
+    /// Whether it is code that is called: a function, a method or a macro.
+    pub fn is_callable(self) -> bool {
+        matches!(
+            self,
+            Self::Definition("function" | "method" | "constructor" | "macro")
+        )
+    }
+}
+
 /// A node of the tree. `parent` and `subtree_end` index [`Document::sections`].
 #[derive(Clone, Debug)]
 pub struct Section {

@@ -10,6 +10,7 @@ use crate::base::{Error, Origin, Result};
 
 const GLOB_MARKS: [char; 4] = ['*', '?', '[', '{'];
 
+#[derive(Clone)]
 pub enum PathFilter {
     /// A document, or a folder with all under it.
     Under(String),

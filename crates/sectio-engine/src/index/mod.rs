@@ -62,7 +62,7 @@ pub use properties::Properties;
 pub use role::Role;
 pub use schema::Field;
 pub use sift::sift;
-pub use snapshot::{Address, Snapshot};
+pub use snapshot::{Address, AddressSet, Snapshot};
 pub use symbols::{IndexedSection, IndexedSymbols, SymbolTerm, split_import_term};
 pub use vectors::Similarities;
 

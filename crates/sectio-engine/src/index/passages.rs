@@ -74,12 +74,9 @@ impl Passage {
             self_evident: is_anchored && section.kind != SectionKind::Heading,
             document_title: None,
             role: Role::of_section(source, cut.section),
-            is_in_function: document.lineage(cut.section).any(|index| {
-                matches!(
-                    document.sections[index].kind,
-                    SectionKind::Definition("function" | "method" | "constructor" | "macro")
-                )
-            }),
+            is_in_function: document
+                .lineage(cut.section)
+                .any(|index| document.sections[index].kind.is_callable()),
             span: cut.span.clone(),
             lines: (lines.first(), lines.last()),
             pages: document.pages_of(&cut.span),

@@ -56,6 +56,8 @@ pub const SYMBOLS: tantivy::schema::Field =
     tantivy::schema::Field::from_field_id(TEXT_FIELDS.len() as u32 + 4);
 
 impl Field {
+    pub(super) const COUNT: usize = TEXT_FIELDS.len();
+
     pub(super) fn id(self) -> tantivy::schema::Field {
         tantivy::schema::Field::from_field_id(self as u32)
     }

@@ -1,14 +1,16 @@
 //! One commit of the index, ready to be queried.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::HashMap;
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::BlockSegmentPostings;
 use tantivy::schema::{IndexRecordOption, Value};
 use tantivy::store::StoreReader;
-use tantivy::{SegmentMeta, SegmentReader, TantivyDocument, TantivyError, Term};
+use tantivy::{
+    InvertedIndexReader, SegmentMeta, SegmentReader, TantivyDocument, TantivyError, Term,
+};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::directory::Place;
@@ -26,12 +28,40 @@ const STORE_CACHE_BLOCKS: usize = 8;
 /// Numbers a passage among all those of a snapshot. A document's passages are consecutive.
 pub type Address = u32;
 
+/// Some of a snapshot's passages, as one bit for each.
+pub struct AddressSet(Vec<u64>);
+
+impl AddressSet {
+    /// An empty set.
+    pub fn of(snapshot: &Snapshot) -> Self {
+        Self(vec![0; snapshot.addresses().div_ceil(u64::BITS as usize)])
+    }
+
+    #[inline]
+    pub fn contains(&self, address: Address) -> bool {
+        self.0[(address / u64::BITS) as usize] >> (address % u64::BITS) & 1 == 1
+    }
+
+    #[inline]
+    pub fn insert(&mut self, address: Address) {
+        self.0[(address / u64::BITS) as usize] |= 1 << (address % u64::BITS);
+    }
+}
+
 /// One of tantivy's segments, which snapshots share for as long as it lasts.
 struct Segment {
     reader: SegmentReader,
     store: StoreReader,
     /// Each run of passages from one document: its slot and its length.
     runs: Vec<(u64, u32)>,
+    /// By [`Field`]. Asking tantivy for them at each lookup takes locks that the threads fight over.
+    fields: [OnceLock<FieldReader>; Field::COUNT],
+}
+
+/// One field of one segment.
+struct FieldReader {
+    terms: Arc<InvertedIndexReader>,
+    lengths: FieldNormReader,
 }
 
 /// A segment's place in one snapshot.
@@ -190,8 +220,9 @@ impl Snapshot {
             if record.kind.is_stored() || record.racy || record.skip.is_some() {
                 self.irregular.push(position);
             }
-        }
-        for record in self.manifest.records.iter().filter(|it| it.passages > 0) {
+            if record.passages == 0 {
+                continue;
+            }
             self.documents += 1;
             self.passages += record.passages as usize;
             self.terms += record.terms as usize;
@@ -275,6 +306,12 @@ impl Snapshot {
         }
     }
 
+    /// Like [`Snapshot::owner`] for an address from postings or vectors, which have no replaced ones.
+    #[inline]
+    pub fn live_owner(&self, address: Address) -> usize {
+        self.owner(address).unwrap_or_default()
+    }
+
     /// The address of the first passage of the record at this position, which must have one.
     pub fn first_passage(&self, owner: usize) -> Address {
         self.first_passages[owner]
@@ -288,20 +325,20 @@ impl Snapshot {
         term: &str,
         visit: impl FnMut(Address, u32, u32),
     ) -> tantivy::Result<()> {
-        self.postings_among(field, term, |_| true, visit)
+        self.postings_among(field, term, None, visit)
     }
 
-    /// Like [`Snapshot::postings`] for the passages that are wanted. The others cost next to nothing.
+    /// Like [`Snapshot::postings`], for the `wanted` passages if given. The others cost next to nothing.
     pub fn postings_among(
         &self,
         field: Field,
         term: &str,
-        is_wanted: impl Fn(Address) -> bool,
+        wanted: Option<&AddressSet>,
         mut visit: impl FnMut(Address, u32, u32),
     ) -> tantivy::Result<()> {
         let term = Term::from_field_text(field.id(), term);
         for placed in &self.segments {
-            self.postings_in(placed, &term, &is_wanted, &mut visit)?;
+            self.postings_in(placed, &term, wanted, &mut visit)?;
         }
         Ok(())
     }
@@ -310,22 +347,27 @@ impl Snapshot {
         &self,
         placed: &PlacedSegment,
         term: &Term,
-        is_wanted: &impl Fn(Address) -> bool,
+        wanted: Option<&AddressSet>,
         visit: &mut impl FnMut(Address, u32, u32),
     ) -> tantivy::Result<()> {
-        let reader = &placed.segment.reader;
-        let inverted = reader.inverted_index(term.field())?;
-        let Some(mut block) = inverted.read_block_postings(term, IndexRecordOption::WithFreqs)?
-        else {
+        let FieldReader { terms, lengths } = placed.segment.field(term)?;
+        let Some(mut block) = terms.read_block_postings(term, IndexRecordOption::WithFreqs)? else {
             return Ok(());
         };
-        let lengths: FieldNormReader = reader.get_fieldnorms_reader(term.field())?;
+        let mut visit_if_live = |doc: u32, frequency: u32| {
+            let address = placed.base + doc;
+            if placed.is_all_live || self.owner(address).is_some() {
+                visit(address, frequency, lengths.fieldnorm(doc));
+            }
+        };
         while !block.docs().is_empty() {
-            for (&doc, &frequency) in block.docs().iter().zip(block.freqs()) {
-                let address = placed.base + doc;
-                if is_wanted(address) && (placed.is_all_live || self.owner(address).is_some()) {
-                    visit(address, frequency, lengths.fieldnorm(doc));
-                }
+            let postings = block.docs().iter().zip(block.freqs());
+            // Two loops, since the one that skips is the hottest of a search and must stay small.
+            match wanted {
+                Some(wanted) => postings
+                    .filter(|&(doc, _)| wanted.contains(placed.base + doc))
+                    .for_each(|(&doc, &frequency)| visit_if_live(doc, frequency)),
+                None => postings.for_each(|(&doc, &frequency)| visit_if_live(doc, frequency)),
             }
             block.advance();
         }
@@ -343,11 +385,10 @@ impl Snapshot {
 
     fn frequency_in(&self, placed: &PlacedSegment, term: &Term) -> tantivy::Result<usize> {
         if placed.is_all_live {
-            let inverted = placed.segment.reader.inverted_index(term.field())?;
-            return Ok(inverted.doc_freq(term)? as usize);
+            return Ok(placed.segment.field(term)?.terms.doc_freq(term)? as usize);
         }
         let mut count = 0;
-        self.postings_in(placed, term, &|_| true, &mut |_, _, _| count += 1)?;
+        self.postings_in(placed, term, None, &mut |_, _, _| count += 1)?;
         Ok(count)
     }
 
@@ -489,6 +530,20 @@ impl Segment {
             store: reader.get_store_reader(STORE_CACHE_BLOCKS)?,
             reader,
             runs,
+            fields: Default::default(),
         })
+    }
+
+    /// The reader of a term's field, which must be a [`Field`].
+    fn field(&self, term: &Term) -> tantivy::Result<&FieldReader> {
+        let cell = &self.fields[term.field().field_id() as usize];
+        if let Some(reader) = cell.get() {
+            return Ok(reader);
+        }
+        let reader = FieldReader {
+            terms: self.reader.inverted_index(term.field())?,
+            lengths: self.reader.get_fieldnorms_reader(term.field())?,
+        };
+        Ok(cell.get_or_init(|| reader))
     }
 }

@@ -104,7 +104,7 @@ impl Note {
         for reference in &self.refs {
             let resolved = match documents.resolve(reference) {
                 Err(error) if error.code == Code::NotFound => {
-                    Resolved::Text(names::only_one(workspace, reference, call)?.ok_or(error)?)
+                    Resolved::Text(names::only_one(error, workspace, reference, call)?)
                 }
                 resolved => resolved?,
             };

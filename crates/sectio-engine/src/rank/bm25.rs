@@ -20,5 +20,5 @@ pub fn idf(having: usize, all: usize) -> f32 {
 #[inline]
 pub fn tf(frequency: u32, relative_length: f32, b: f32) -> f32 {
     let frequency = frequency as f32;
-    frequency * (K1 + 1.0) / (frequency + K1 * (1.0 - b + b * relative_length))
+    frequency * MAX_TF / (frequency + K1 * (1.0 - b + b * relative_length))
 }

@@ -10,7 +10,7 @@ use super::order::RankCandidate;
 use super::query::{Query, TermShape};
 use super::score_table::{PassageScore, ScoreTable, TermSet};
 use crate::index::words::joined;
-use crate::index::{Address, Field, RecordSummary, Role, Snapshot};
+use crate::index::{Address, Field, Role, Snapshot};
 
 /// The most terms whose postings are held at once.
 const TERMS_PER_BATCH: usize = 32;
@@ -95,6 +95,11 @@ impl TermShares {
             total,
         })
     }
+
+    /// No more passages than this have any of the terms in their text.
+    fn most_passages(&self) -> usize {
+        self.frequencies.iter().sum()
+    }
 }
 
 /// The first-stage score of every candidate.
@@ -123,11 +128,12 @@ impl<'a> Scores<'a> {
         within: Within,
         max_candidates: usize,
     ) -> tantivy::Result<Self> {
+        let capacity = most_for(query).min(shares.most_passages());
         let mut scores = Self {
             snapshot,
             query,
             max_candidates,
-            table: ScoreTable::new(snapshot),
+            table: ScoreTable::new(snapshot, capacity),
             rare: HashMap::default(),
             files: vec![FileScore::default(); snapshot.records().len()],
             shares_by_bit: Vec::new(),
@@ -186,12 +192,6 @@ impl<'a> Scores<'a> {
         self.max_candidates.saturating_sub(self.table.all().len())
     }
 
-    /// The file of a live passage. Postings and vectors skip those of replaced versions.
-    fn file_of(&self, address: Address) -> (usize, RecordSummary) {
-        let file = self.snapshot.owner(address).unwrap_or_default();
-        (file, self.snapshot.summary(file))
-    }
-
     /// How many of the first terms to look up together. A batch ends where the room may run out,
     /// since later terms need only the postings of candidates, which are far cheaper.
     fn batch_length(&self, terms: &[ScoredTerm]) -> usize {
@@ -222,14 +222,17 @@ impl<'a> Scores<'a> {
         lookups.retain(Lookup::is_worthwhile);
         let has_room = self.room() > 0;
         let found = lookup::map(self.snapshot, &lookups, |lookup| {
-            let wants_all = has_room || lookup.evidence.describes_file();
-            let is_wanted = |address| wants_all || self.table.contains(address);
-            lookup.postings(self.snapshot, self.query.weights.b, is_wanted)
+            let mut wanted = None;
+            if !has_room && !lookup.evidence.describes_file() {
+                wanted = Some(self.table.found());
+            }
+            lookup.postings(self.snapshot, self.query.weights.b, wanted)
         });
         for (lookup, postings) in lookups.into_iter().zip(found) {
             let mut postings = postings?;
-            if self.room() == 0 && !lookup.evidence.describes_file() {
-                postings.retain(|posting| self.table.contains(posting.address));
+            // An earlier term of this batch may have taken the last of the room.
+            if has_room && self.room() == 0 && !lookup.evidence.describes_file() {
+                postings.retain(|posting| self.table.found().contains(posting.address));
             }
             self.add_postings(lookup, &postings);
         }
@@ -238,9 +241,6 @@ impl<'a> Scores<'a> {
 
     fn add_postings(&mut self, lookup: Lookup, postings: &[Posting]) {
         let scored = lookup.scored;
-        if lookup.evidence == Evidence::Text {
-            return self.add_text(scored, postings);
-        }
         let weights = &self.query.weights;
         for posting in postings {
             let file = posting.file as usize;
@@ -262,9 +262,9 @@ impl<'a> Scores<'a> {
                 Evidence::Abbreviation => {
                     self.files[file].path += weights.abbreviation * by_kind.file_name * unit;
                 }
-                Evidence::LinkTarget | Evidence::Text => {
-                    self.add_own(posting.address, 0.0, scored.bit)
-                }
+                Evidence::LinkTarget => self.add_own(posting.address, 0.0, scored.bit),
+                // It counts by file too, so it takes all the postings at once.
+                Evidence::Text => return self.add_text(scored, postings),
             }
         }
     }
@@ -278,7 +278,7 @@ impl<'a> Scores<'a> {
             let mut frequency = 0;
             for posting in in_file {
                 frequency += posting.frequency;
-                if posting.tf >= least_tf || self.table.contains(posting.address) {
+                if posting.tf >= least_tf || self.table.found().contains(posting.address) {
                     self.add_own(posting.address, scored.share * posting.tf, scored.bit);
                 }
             }
@@ -368,7 +368,7 @@ impl<'a> Scores<'a> {
         };
         for (address, cosine) in cosines {
             if cosine > lowest {
-                let (_, record) = self.file_of(address);
+                let record = self.snapshot.summary(self.snapshot.live_owner(address));
                 let weight = self.query.weights.of(record.kind).meaning;
                 let score = weight * (cosine - lowest) / (highest - lowest);
                 self.add_own(address, score, 0);

@@ -4,7 +4,7 @@ use crate::base::{Kind, Result, since};
 use crate::documents::{Documents, PathFilter};
 use crate::index::{IndexRecord, Properties};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Filter {
     /// A document must match one of these, if there are any. The same goes for `kinds`.
     paths: Vec<PathFilter>,
@@ -33,6 +33,12 @@ impl Filter {
 
     pub fn paths(&self) -> &[PathFilter] {
         &self.paths
+    }
+
+    /// The same, for documents of one kind.
+    pub fn of_kind(mut self, kind: Kind) -> Self {
+        self.kinds = vec![kind];
+        self
     }
 
     /// Adds `--tag` and `--where`.

@@ -1,9 +1,8 @@
 //! Checks an indexed passage against its document as it is now.
 
-use std::io::{Read, Seek, SeekFrom};
-
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::base::platform;
 use crate::documents::Documents;
 use crate::files::{self, Stamp};
 use crate::index::{IndexRecord, Passage, RefreshedIndex};
@@ -23,7 +22,7 @@ pub fn text(
         }
         return passage.text.take();
     };
-    let mut file = files::open(&documents.files().absolute(path)).ok()?;
+    let file = files::open(&documents.files().absolute(path)).ok()?;
     if Stamp::of(&file.metadata().ok()?) != record.stamp {
         return None;
     }
@@ -31,9 +30,7 @@ pub fn text(
         return Some(text);
     }
     let mut bytes = vec![0; passage.bytes.len()];
-    file.seek(SeekFrom::Start(passage.bytes.start as u64))
-        .ok()?;
-    file.read_exact(&mut bytes).ok()?;
+    platform::read_exact_at(&file, &mut bytes, passage.bytes.start as u64).ok()?;
     if xxh3_64(&bytes) != passage.hash {
         return None;
     }

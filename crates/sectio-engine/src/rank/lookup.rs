@@ -6,7 +6,7 @@ use super::bm25::tf;
 use super::query::{QueryTerm, TermShape};
 use super::score_table::TermSet;
 use crate::base::parallel;
-use crate::index::{Address, Field, Snapshot};
+use crate::index::{Address, AddressSet, Field, Snapshot};
 
 /// The usual number of terms in a title or a file name.
 const SHORT_FIELD_TERMS: f32 = 4.0;
@@ -107,12 +107,12 @@ impl Lookup<'_> {
         }
     }
 
-    /// The postings of the passages that are wanted, those of one file together. `b` is BM25's.
+    /// Its postings, or only the `wanted` ones, those of one file together. `b` is BM25's.
     pub fn postings(
         &self,
         snapshot: &Snapshot,
         b: f32,
-        is_wanted: impl Fn(Address) -> bool,
+        wanted: Option<&AddressSet>,
     ) -> tantivy::Result<Vec<Posting>> {
         // A short field counts once however often it has the term, and more the less else it has.
         let (most_counted, usual_length) = match self.evidence {
@@ -120,16 +120,19 @@ impl Lookup<'_> {
             _ => (1, SHORT_FIELD_TERMS),
         };
         let mut postings = Vec::new();
+        if self.evidence == Evidence::Text && wanted.is_none() {
+            postings.reserve_exact(self.scored.frequency);
+        }
         let mut add = |address, frequency: u32, length: u32| {
             postings.push(Posting {
                 address,
                 frequency,
-                file: snapshot.owner(address).unwrap_or_default() as u32,
+                file: snapshot.live_owner(address) as u32,
                 tf: tf(frequency.min(most_counted), length as f32 / usual_length, b),
             });
         };
         for form in self.forms() {
-            snapshot.postings_among(self.evidence.field(), form, &is_wanted, &mut add)?;
+            snapshot.postings_among(self.evidence.field(), form, wanted, &mut add)?;
         }
         Ok(postings)
     }

@@ -4,9 +4,9 @@
 //! misses the processor's cache. So scores lie side by side, and a bit for each passage tells
 //! quickly whether it has one.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
-use crate::index::{Address, Snapshot};
+use crate::index::{Address, AddressSet, Snapshot};
 
 /// A set of the query's 32 heaviest terms, one bit each. Coverage is judged on those.
 pub type TermSet = u32;
@@ -25,16 +25,17 @@ pub struct ScoreTable<'a> {
     snapshot: &'a Snapshot,
     scores: Vec<PassageScore>,
     positions: HashMap<Address, u32>,
-    bits: Vec<u64>,
+    found: AddressSet,
 }
 
 impl<'a> ScoreTable<'a> {
-    pub fn new(snapshot: &'a Snapshot) -> Self {
+    /// It has room for `capacity` passages before it must grow.
+    pub fn new(snapshot: &'a Snapshot, capacity: usize) -> Self {
         Self {
             snapshot,
-            scores: Vec::new(),
-            positions: HashMap::default(),
-            bits: vec![0; snapshot.addresses().div_ceil(u64::BITS as usize)],
+            scores: Vec::with_capacity(capacity),
+            positions: HashMap::with_capacity(capacity),
+            found: AddressSet::of(snapshot),
         }
     }
 
@@ -43,9 +44,9 @@ impl<'a> ScoreTable<'a> {
         &self.scores
     }
 
-    #[inline]
-    pub fn contains(&self, address: Address) -> bool {
-        self.bits[(address / u64::BITS) as usize] >> (address % u64::BITS) & 1 == 1
+    /// The passages that have a score.
+    pub fn found(&self) -> &AddressSet {
+        &self.found
     }
 
     /// A passage that was not found has a score of 0.
@@ -59,7 +60,7 @@ impl<'a> ScoreTable<'a> {
     /// A passage's score. From now on it counts as found.
     pub fn entry(&mut self, address: Address) -> &mut PassageScore {
         let position = *self.positions.entry(address).or_insert_with(|| {
-            self.bits[(address / u64::BITS) as usize] |= 1 << (address % u64::BITS);
+            self.found.insert(address);
             self.scores.push(empty_score(self.snapshot, address));
             self.scores.len() as u32 - 1
         });
@@ -70,7 +71,7 @@ impl<'a> ScoreTable<'a> {
 fn empty_score(snapshot: &Snapshot, address: Address) -> PassageScore {
     PassageScore {
         address,
-        file: snapshot.owner(address).unwrap_or_default() as u32,
+        file: snapshot.live_owner(address) as u32,
         ..PassageScore::default()
     }
 }

@@ -117,6 +117,13 @@ fn content_words(text: &str) -> Vec<String> {
     words
 }
 
+/// Whether a line starts like the list item `1)`, but only closes the `(see table` of the line above.
+fn closes_parenthesis(line: &str, above: &str) -> bool {
+    let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_mark = |c: &char| matches!(c, '(' | ')' | '\n' | '\r');
+    after_number.starts_with(')') && above.trim_end().chars().rfind(is_mark) == Some('(')
+}
+
 /// Runs of prose lines. A list item or a quotation is a paragraph of its own, without its marker.
 fn paragraphs(text: &str) -> Vec<Prose<'_>> {
     let mut paragraphs: Vec<Prose> = Vec::new();
@@ -154,19 +161,8 @@ fn paragraphs(text: &str) -> Vec<Prose<'_>> {
         }
 
         let mut item = after_list_marker(content);
-        // In wrapped text, `1)` may only close the `(see table` of the line above.
-        if open_paragraph.is_some()
-            && content
-                .trim_start_matches(|c: char| c.is_ascii_digit())
-                .starts_with(')')
-        {
-            let above = text[..end - line.len()].trim_end();
-            let last_mark = above
-                .chars()
-                .rfind(|c| matches!(c, '(' | ')' | '\n' | '\r'));
-            if last_mark == Some('(') {
-                item = None;
-            }
+        if open_paragraph.is_some() && closes_parenthesis(content, &text[..end - line.len()]) {
+            item = None;
         }
         if item.is_none()
             && let Some(start) = open_paragraph

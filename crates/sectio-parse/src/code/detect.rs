@@ -1,17 +1,36 @@
 //! Tells a file's language from its name, its shebang, or the signs of a dialect in its text.
 
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
 use super::Language;
 use super::languages::LANGUAGES;
 
 /// How many lines of a header are searched for signs of C++.
 const CPP_SAMPLE_LINES: usize = 500;
 
+/// Positions in [`LANGUAGES`]. A walk looks up every file.
+type Rows = HashMap<&'static str, usize>;
+
+static ROWS_BY_EXTENSION: LazyLock<Rows> = LazyLock::new(|| rows_by(|row| row.extensions));
+static ROWS_BY_FILE: LazyLock<Rows> = LazyLock::new(|| rows_by(|row| row.files));
+
+fn rows_by(names_of: fn(&Language) -> &'static [&'static str]) -> Rows {
+    let mut rows = Rows::default();
+    for (position, language) in LANGUAGES.iter().enumerate() {
+        for name in names_of(language) {
+            rows.entry(name).or_insert(position);
+        }
+    }
+    rows
+}
+
 /// `file` and `extension` are in lower case.
 pub(crate) fn detect(file: &str, extension: &str, text: &str) -> Option<&'static Language> {
-    let by_name = LANGUAGES
-        .iter()
-        .find(|row| row.extensions.contains(&extension) || row.files.contains(&file));
-    let Some(language) = by_name else {
+    let by_extension = ROWS_BY_EXTENSION.get(extension);
+    let first_row = by_extension.into_iter().chain(ROWS_BY_FILE.get(file)).min();
+    let Some(language) = first_row.map(|&row| LANGUAGES[row]) else {
         let program = interpreter(text)?;
         let mut languages = LANGUAGES.iter().copied();
         return languages.find(|row| row.interpreters.contains(&program));

@@ -6,12 +6,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use sectio_parse::{Document, Section, SectionKind, is_division_word, slug};
 
+use super::MAX_CANDIDATES;
 use super::Target;
 use crate::base::suggest::nearest;
 use crate::base::{Code, Error, Result};
 use crate::documents::Source;
-
-const MAX_CANDIDATES: usize = 8;
 
 pub fn exact(document: &Document, name: &str) -> Option<usize> {
     document

@@ -21,6 +21,9 @@ use crate::base::{Code, Error, Origin, Result};
 use crate::documents::{Documents, Source};
 use crate::files::Located;
 
+/// How many candidates an error lists.
+pub const MAX_CANDIDATES: usize = 8;
+
 #[derive(Clone, Debug)]
 pub enum Resolved {
     Folder(Located),

@@ -2,6 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::MAX_CANDIDATES;
 use super::suffix::{self, Selector};
 use super::{Resolved, Target};
 use crate::base::paths::{self, parent};
@@ -10,7 +11,6 @@ use crate::base::{Code, Error, Origin, Result};
 use crate::documents::Documents;
 use crate::files::{Found, Mount};
 
-const MAX_CANDIDATES: usize = 8;
 /// Of the files that share a name, at most this many are opened to see which has a section.
 const MAX_OPENED: usize = 200;
 /// With more paths than this, comparing a name against them all would take seconds.

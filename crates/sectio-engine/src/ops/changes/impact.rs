@@ -5,10 +5,12 @@ use foldhash::HashSet;
 use sectio_parse::SectionKind;
 use serde::Serialize;
 
+use super::call_site;
 use super::matching::Difference;
 use super::unit::Unit;
 use crate::base::Result;
 use crate::base::text::clip_around;
+use crate::documents::excerpt::Excerpt;
 use crate::documents::{Documents, Target};
 use crate::graph::{Edge, Graph, Neighbour, Node, Route};
 use crate::index::Role;
@@ -38,6 +40,11 @@ pub struct Dependent {
     /// What it refers to was removed, renamed or moved away.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub dangling: bool,
+    /// Its first call, and the first uses of the result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub excerpt: Option<Excerpt>,
+    #[serde(skip)]
+    target: Target,
 }
 
 #[derive(Default)]
@@ -59,8 +66,9 @@ impl Impact {
         let mut impact = Self::default();
         impact.add_dangling(&mut graph, differences)?;
         impact.add_callers(documents, &mut graph, differences)?;
+        // Otherwise they keep the order of `first_lookups`.
         for list in [&mut impact.callers, &mut impact.tests] {
-            list.sort_by_cached_key(|it| (!it.dangling, it.approximate, it.depth, it.path.clone()));
+            list.sort_by_key(|it| (!it.dangling, it.approximate, it.depth));
         }
         impact.warnings.extend(graph.into_warnings());
         Ok(impact)
@@ -104,7 +112,7 @@ impl Impact {
             let is_member = old.section().is_some_and(|section| section.depth > 1);
             for neighbour in found {
                 let reaches = old.target().reference();
-                if let Some((mut dependent, _)) = Dependent::of(graph, neighbour, &reaches, 1) {
+                if let Some(mut dependent) = Dependent::of(graph, neighbour, &reaches, 1) {
                     dependent.dangling = true;
                     dependent.approximate = is_member;
                     self.callers.push(dependent);
@@ -145,14 +153,13 @@ impl Impact {
                 found.truncate(MOST_CALLERS);
                 found.retain(|caller| depth == 1 || !caller.approximate);
                 for neighbour in found {
-                    let Some((dependent, caller)) =
-                        Dependent::of(graph, neighbour, &reaches, depth)
-                    else {
+                    let Some(dependent) = Dependent::of(graph, neighbour, &reaches, depth) else {
                         continue;
                     };
                     if !seen.insert(dependent.reference.clone()) {
                         continue;
                     }
+                    let caller = dependent.target.clone();
                     if is_test(&caller) {
                         self.tests.push(dependent);
                         continue;
@@ -185,16 +192,11 @@ impl Impact {
 
 impl Dependent {
     /// With its live text. `None` if its file has changed since it was indexed.
-    fn of(
-        graph: &mut Graph,
-        neighbour: Neighbour,
-        reaches: &str,
-        depth: usize,
-    ) -> Option<(Self, Target)> {
+    fn of(graph: &mut Graph, neighbour: Neighbour, reaches: &str, depth: usize) -> Option<Self> {
         let Node::Text(target) = graph.open(neighbour.node) else {
             return None;
         };
-        let dependent = Self {
+        Some(Self {
             reference: target.reference(),
             path: target.source.id.to_string(),
             lines: neighbour.lines,
@@ -202,24 +204,34 @@ impl Dependent {
             depth,
             approximate: neighbour.approximate,
             dangling: false,
-        };
-        Some((dependent, target))
+            excerpt: None,
+            target,
+        })
+    }
+
+    /// The text for [`Dependent::excerpt`].
+    pub fn call_site(&self) -> Option<Excerpt> {
+        call_site::excerpt(&self.target, *self.lines.first()?)
     }
 }
 
 /// The changed definitions, those most likely to have broken their callers first: with another
-/// signature, then with another body, and last the new ones.
+/// signature, then by how much of the body differs, and last the new ones.
 fn first_lookups(documents: &Documents, differences: &[Difference]) -> Vec<Lookup> {
     let mut ordered = Vec::new();
-    for Difference { old, new, .. } in differences {
+    for Difference {
+        old, new, lines, ..
+    } in differences
+    {
         if let Some(new) = new
             && is_definition(new)
             && let Some(target) = on_disk(documents, new)
         {
             let has_same_signature = old.as_ref().and_then(head) == head(new);
+            let bytes_per_edit = target.span.len() / (lines.added() + lines.removed()).max(1);
             let reaches = target.reference();
             ordered.push((
-                (old.is_none(), has_same_signature),
+                (old.is_none(), has_same_signature, bytes_per_edit),
                 Lookup { target, reaches },
             ));
         }

@@ -4,15 +4,21 @@
 //! The lines of sections that exist on both sides come next,
 //! since no other call shows them. Sections that were added or removed whole get what is left, but
 //! only while the reply stays smaller than a unified diff: their rows say most of it.
+//!
+//! A small change leaves room for what its reviewer would ask for next: the calls of what changed,
+//! and the rest of each edited function.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use foldhash::HashSet;
+use sectio_parse::SectionKind;
 use sectio_tokens as tokens;
 
 use super::impact::Impact;
+use super::lines::UNLIMITED_ROOM;
 use super::matching::Difference;
+use super::unit::Unit;
 use super::versions::FileVersions;
 use super::{ChangeList, render};
 use crate::base::budget::largest;
@@ -21,7 +27,7 @@ use crate::ops::Page;
 use crate::write::diff::Diff;
 
 /// The sizes that an excerpt may be held to. Its changed lines beyond that are counted.
-const ROOMS: [usize; 7] = [100, 200, 400, 800, 1600, 6400, usize::MAX / 8];
+const ROOMS: [usize; 7] = [100, 200, 400, 800, 1600, 6400, UNLIMITED_ROOM];
 /// Before any excerpt, callers and tests get one part in this many of the budget, or of the aim.
 const IMPACT_SHARE_OF_BUDGET: usize = 6;
 const IMPACT_SHARE_OF_AIM: usize = 16;
@@ -30,6 +36,11 @@ const FEWEST_DEPENDENTS: usize = 4;
 const DEPENDENT_TOKENS: usize = 20;
 /// A reply may always have this much, however small the diff is.
 const LEAST_AIM_TOKENS: usize = 300;
+/// Calls and the rest of functions are added only while a reply stays within this.
+const SMALL_REVIEW_TOKENS: usize = 1100;
+const MOST_CALL_SITES: usize = 6;
+/// A function stays in windows if it would take more than this many further lines.
+const MOST_LINES_TO_FINISH: usize = 30;
 /// What a unified diff spends on the header of a file.
 const FILE_HEADER_TOKENS: usize = 30;
 
@@ -73,14 +84,60 @@ impl Layout<'_> {
             (for_impact / DEPENDENT_TOKENS).max(FEWEST_DEPENDENTS) + impact.dangling_count();
         let list = self.with_impact(list, impact, 0..=dependents, usize::MAX);
         let list = self.with_excerpts(list, &edited, usize::MAX);
-        let list = self.with_excerpts(list, &whole, aim);
+        let list = self.with_excerpts(list, &whole, aim.max(SMALL_REVIEW_TOKENS));
         let shown = list.callers.len() + list.tests.len();
-        self.with_impact(
-            list,
-            impact,
-            shown..=impact.callers.len() + impact.tests.len(),
-            aim,
-        )
+        let all = impact.callers.len() + impact.tests.len();
+        let list = self.with_impact(list, impact, shown..=all, aim);
+        let list = self.with_call_sites(list, impact);
+        self.with_whole_functions(list, &edited)
+    }
+
+    /// Gives as many of the first callers as fit the text of their call.
+    fn with_call_sites(&self, mut list: ChangeList, impact: &Impact) -> ChangeList {
+        for (position, caller) in impact.callers.iter().enumerate().take(MOST_CALL_SITES) {
+            let mut longer = list.clone();
+            if position == longer.callers.len() {
+                longer.callers.push(caller.clone());
+                longer.total_callers = impact.callers.len();
+            }
+            longer.callers[position].excerpt = caller.call_site();
+            if !self.holds(&longer, SMALL_REVIEW_TOKENS) {
+                break;
+            }
+            list = longer;
+        }
+        list
+    }
+
+    /// Shows whole as many as fit of the functions at `positions`, those that lack least first.
+    fn with_whole_functions(&self, mut list: ChangeList, positions: &[usize]) -> ChangeList {
+        if !self.holds(&list, SMALL_REVIEW_TOKENS) {
+            return list;
+        }
+        let mut functions = Vec::new();
+        for &position in positions {
+            let difference = &self.differences[position];
+            if let Some(windows) = &list.changes[position].excerpt
+                && difference
+                    .unit()
+                    .and_then(Unit::kind)
+                    .is_some_and(SectionKind::is_callable)
+            {
+                let whole = difference.lines.whole();
+                let lacking = whole.lines.len().saturating_sub(windows.lines.len());
+                if (1..=MOST_LINES_TO_FINISH).contains(&lacking) {
+                    functions.push((lacking, position, whole));
+                }
+            }
+        }
+        functions.sort_by_key(|&(lacking, _, _)| lacking);
+        for (_, position, whole) in functions {
+            let windows = list.changes[position].excerpt.replace(whole);
+            if !self.holds(&list, SMALL_REVIEW_TOKENS) {
+                list.changes[position].excerpt = windows;
+            }
+        }
+        list
     }
 
     /// The estimated size of what `git diff` prints for the same files.

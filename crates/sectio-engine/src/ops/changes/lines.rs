@@ -16,6 +16,15 @@ use crate::documents::excerpt::{ExcerptLine, MarkedText, Room, line_spans, line_
 const SIGNATURE_TOKENS: usize = 24;
 const CONTEXT_TOKENS: usize = 12;
 const BYTES_PER_TOKEN: usize = 4;
+/// More than any excerpt needs, and still safe to add to.
+pub const UNLIMITED_ROOM: usize = usize::MAX / 8;
+
+/// How much an excerpt shows of the lines that did not change.
+#[derive(Clone, Copy)]
+enum Context {
+    Windows,
+    Whole,
+}
 
 /// The text of a unit outside its children. Spans index the shown text.
 pub struct OwnText {
@@ -131,6 +140,15 @@ impl LineDiff {
 
     /// Shows as many of the edited lines as `room` tokens hold, with a little around them.
     pub fn excerpt(&self, room: usize) -> DiffExcerpt {
+        self.excerpt_with(room, Context::Windows)
+    }
+
+    /// Shows all the edited lines in all of the new text, but for long documentation.
+    pub fn whole(&self) -> DiffExcerpt {
+        self.excerpt_with(UNLIMITED_ROOM, Context::Whole)
+    }
+
+    fn excerpt_with(&self, room: usize, context: Context) -> DiffExcerpt {
         let room_for_added = room - total_tokens(&self.removed).min(room / 3);
         let added = fitting(&self.added, room_for_added);
         // A removal makes no sense without the place that it was made in.
@@ -144,7 +162,7 @@ impl LineDiff {
         let mut excerpt = DiffExcerpt::default();
         let mut pending = removed.iter().peekable();
         let mut shown_added = 0;
-        for mut line in self.new_lines(added, removed, room, &mut excerpt.continues) {
+        for mut line in self.new_lines(added, removed, room, context, &mut excerpt.continues) {
             let mut after_gap = line.after_gap;
             while let Some(old) = pending.next_if(|old| old.hunk <= line.span.start) {
                 excerpt.lines.extend(self.old_line(old, room, after_gap));
@@ -172,6 +190,7 @@ impl LineDiff {
         added: &[EditedLine],
         removed: &[EditedLine],
         room: usize,
+        context: Context,
         continues: &mut bool,
     ) -> Vec<ExcerptLine> {
         let Some(new) = &self.new else {
@@ -197,7 +216,13 @@ impl LineDiff {
                 tokens += SIGNATURE_TOKENS + CONTEXT_TOKENS * hunks.len();
             }
             let text = MarkedText::new(&new.source, span.clone(), marks);
-            let mut excerpt = text.excerpt(Room::of(tokens));
+            let mut excerpt = text.excerpt(match context {
+                Context::Windows => Room::of(tokens),
+                Context::Whole => Room {
+                    folds_documentation: true,
+                    ..Room::of(room)
+                },
+            });
             if let Some(first) = excerpt.lines.first_mut() {
                 first.after_gap |= position > 0;
             }

@@ -1,9 +1,10 @@
 //! `changes`: what differs from a git revision, by section, and what that touches.
 //!
 //! `versions` finds the files that differ and parses both sides. `matching` pairs their `unit`s,
-//! and `lines` compares each pair. `impact` asks the graph for callers and tests, `layout` shares
-//! the budget, and `render` makes the text.
+//! and `lines` compares each pair. `impact` asks the graph for callers and tests, `call_site`
+//! picks their lines, `layout` shares the budget, and `render` makes the text.
 
+mod call_site;
 mod impact;
 mod layout;
 mod lines;
@@ -114,7 +115,7 @@ impl Action {
 
 impl Operation for Changes {
     const NAME: &'static str = "changes";
-    const DESCRIPTION: &'static str = "git diff by section, with callers and tests. base: revision or range (default: uncommitted).";
+    const DESCRIPTION: &'static str = "Review: git diff by function, with the calls of each and tests. base: revision or range (default: uncommitted).";
     const UNLISTED: &'static [&'static str] = &["offset"];
 
     type Data = ChangeList;

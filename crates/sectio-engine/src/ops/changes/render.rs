@@ -110,7 +110,9 @@ fn write_dependents(text: &mut String, heading: &str, shown: &[Dependent], total
     let mut path_above = "";
     for dependent in shown {
         let _ = write!(text, " {}", shortened(&dependent.reference, path_above));
-        if let Some(line) = dependent.lines.first() {
+        if let Some(line) = dependent.lines.first()
+            && dependent.excerpt.is_none()
+        {
             let _ = write!(text, "  line {line}");
         }
         let name = match suffix::split(&dependent.reaches) {
@@ -126,12 +128,15 @@ fn write_dependents(text: &mut String, heading: &str, shown: &[Dependent], total
             text.push_str("  (approximate)");
         }
         text.push('\n');
+        if let Some(excerpt) = &dependent.excerpt {
+            excerpt.write(text, "");
+        }
         path_above = &dependent.path;
     }
     if total > shown.len() {
         let _ = writeln!(
             text,
-            " … {} more; name a path, or ask `related` or `grep`",
+            " … {} more; name a path, or ask `related`",
             total - shown.len()
         );
     }

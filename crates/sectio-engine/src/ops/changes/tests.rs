@@ -53,6 +53,40 @@ fn check(before: &[(&str, &str)], after: &[(&str, &str)], expected: Expect) {
 const SCALE: &str = "def scale(size):\n    doubled = size * 2\n    return doubled + MARGIN\n";
 
 #[test]
+fn a_small_change_has_its_whole_function_and_the_uses_of_its_result() {
+    let steps: String = (0..8)
+        .map(|step| format!("    size = grow(size, {step})\n"))
+        .collect();
+    let function = |result: &str| format!("def f(size):\n{steps}    return {result}\n");
+    let caller = "from a import f\n\n\ndef use():\n    found = f(1)\n    wait(\"for a long time\")\n    \
+        wait(\"and for longer\")\n    print(found.real)\n    finish()\n";
+    check(
+        &[("a.py", &function("size")), ("b.py", caller)],
+        &[("a.py", &function("[size]"))],
+        expect![[r#"
+            HEAD to the files on disk: 1 change in 1 file, +1 -1
+            a.py#f  1-10  +1 -1
+            1  def f(size):
+            2      size = grow(size, 0)
+            3      size = grow(size, 1)
+            4      size = grow(size, 2)
+            5      size = grow(size, 3)
+            6      size = grow(size, 4)
+            7      size = grow(size, 5)
+            8      size = grow(size, 6)
+            9      size = grow(size, 7)
+            -     return size
+            10:     return [size]
+            callers
+             b.py#use  uses f
+            5:     found = f(1)
+            …
+            8:     print(found.real)
+        "#]],
+    );
+}
+
+#[test]
 fn an_edit_comes_with_its_callers_and_the_tests_that_reach_it() {
     check(
         &[
@@ -77,7 +111,8 @@ fn an_edit_comes_with_its_callers_and_the_tests_that_reach_it() {
             -     return 1
             2:     return 41
             callers
-             b.py#use  line 5  uses f
+             b.py#use  uses f
+            5:     return f()
             tests
              test_b.py#test_use  line 5  reaches f
         "#]],
@@ -165,7 +200,8 @@ fn callers_of_a_renamed_function_are_dangling_in_any_package() {
         |scratch| scratch.write("util/util.go", util("Double")),
         expect![[r#"
             callers
-             main.go#main  line 6  still names Twice, which is gone
+             main.go#main  still names Twice, which is gone
+            6: 	util.Twice("a")
         "#]],
     );
 }
@@ -182,7 +218,7 @@ fn a_renamed_method_dangles_at_its_calls_or_else_gets_a_warning() {
     scratch.write("a.py", code("empty"));
     let text = scratch.text(Changes::default(), 0);
     assert!(
-        text.contains("a.py#Pool.fill  line 7  still names Pool.drain"),
+        text.contains("a.py#Pool.fill  still names Pool.drain") && text.contains("\n7: "),
         "{text}"
     );
 
@@ -207,7 +243,8 @@ fn an_import_from_a_functions_old_home_is_dangling() {
         },
         expect![[r#"
             callers
-             stale.py:1-1  line 1  still names scale, which is gone
+             stale.py:1-1  still names scale, which is gone
+            1: from a import scale
         "#]],
     );
 }
@@ -231,9 +268,12 @@ fn imports_and_links_to_a_file_that_is_gone_are_dangling() {
         },
         expect![[r#"
             callers
-             README.md#top  line 3  still names docs/old.md, which is gone
-             main.js  line 1  still names lib/noop.js, which is gone
-             pkg/app.py  line 2  still names pkg/logging.py, which is gone
+             main.js  still names lib/noop.js, which is gone
+            1: const noop = require('./lib/noop')
+             pkg/app.py  still names pkg/logging.py, which is gone
+            2: from .logging import scale
+             README.md#top  still names docs/old.md, which is gone
+            3: See [this](docs/old.md#old).
         "#]],
     );
 }

@@ -77,7 +77,7 @@ pub struct EditItem {
     pub hash: Option<String>,
     #[arg(long, hide = true)]
     pub to: Option<String>,
-    #[arg(long, hide = true)]
+    #[arg(long)]
     pub all: bool,
     #[arg(long, hide = true)]
     pub word: bool,

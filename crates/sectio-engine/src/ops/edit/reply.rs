@@ -57,10 +57,11 @@ impl EditedFile {
         }
     }
 
-    fn row(&self) -> String {
-        match self.replaced {
-            0 => format!("{} +{} -{}\n", self.path, self.added, self.removed),
-            replaced => format!("{} {replaced}\n", self.path),
+    fn row(&self, counts_occurrences: bool) -> String {
+        if counts_occurrences {
+            format!("{} {}\n", self.path, self.replaced)
+        } else {
+            format!("{} +{} -{}\n", self.path, self.added, self.removed)
         }
     }
 }
@@ -194,7 +195,10 @@ fn counts(written: &Written, listed_files: usize) -> String {
 }
 
 fn file_rows(files: &[EditedFile], count: usize) -> String {
-    let mut rows: String = files[..count].iter().map(EditedFile::row).collect();
+    // The rows count what their total does.
+    let counts_occurrences = files.iter().all(|file| file.replaced > 0);
+    let row = |file: &EditedFile| file.row(counts_occurrences);
+    let mut rows: String = files[..count].iter().map(row).collect();
     if count < files.len() {
         rows += &format!("… {}\n", counted(files.len() - count, "more file"));
     }

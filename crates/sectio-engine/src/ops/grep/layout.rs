@@ -29,6 +29,10 @@ const GLIMPSE_TOKENS: usize = 40;
 /// Up to this many get a window each, if they have no more matches than this between them.
 const SOME_SECTIONS: usize = 8;
 const SOME_MATCHES: usize = 12;
+/// A complete list of matching lines may take this many times the aim.
+const AIMS_FOR_A_COMPLETE_LIST: usize = 2;
+/// The lesser matches that follow it get one part in this many of the aim.
+const LESSER_MATCHES_SHARE: usize = 8;
 /// The most files that a reply names when it counts the matches that did not fit.
 const COUNTED_FILES: usize = 10;
 
@@ -38,8 +42,10 @@ pub fn most_line_tokens(request: &Grep, page: &Page) -> usize {
     if request.context_lines().is_some() {
         return budget;
     }
-    // A complete list may take twice the aim, and lesser matches a little more.
-    budget.min((page.aim() / 4).saturating_mul(9))
+    // Twice the share, since these sizes are estimates.
+    let lesser = page.aim() / LESSER_MATCHES_SHARE * 2;
+    let complete = page.aim().saturating_mul(AIMS_FOR_A_COMPLETE_LIST);
+    budget.min(complete.saturating_add(lesser))
 }
 
 /// `found` starts at the request's offset and has at least as many matches as can fit.
@@ -158,7 +164,7 @@ impl Layout<'_> {
 
         // A complete list is worth going past the aim for. Of a longer one, a sample will do.
         let mut shown = leading;
-        if cost(0..leading) > aim.saturating_mul(2) {
+        if cost(0..leading) > aim.saturating_mul(AIMS_FOR_A_COMPLETE_LIST) {
             let sample = if self.page.is_generous() {
                 aim
             } else {
@@ -178,7 +184,7 @@ impl Layout<'_> {
             let room = if self.page.is_generous() {
                 aim
             } else {
-                aim / 8
+                aim / LESSER_MATCHES_SHARE
             };
             let fits = |count: usize| cost(leading..leading + count) <= room;
             shown += largest(lines.len() - leading, fits).unwrap_or(0);
@@ -297,18 +303,23 @@ impl Layout<'_> {
                 .map(|found| tokens::estimate(&found.line.text) + 2)
                 .sum();
             let mut lines = self.found[matches.clone()].iter();
-            let is_only_section = matches.len() == self.tally.total();
-            let confidence =
-                if is_only_section || lines.any(|found| found.is_definition || found.is_title) {
-                    Confidence::Sure
-                } else {
-                    Confidence::Unsure
-                };
+            let is_prose = excerpt::is_prose(text.source());
+            // A sentence is understood from its paragraph, and a line of code only from its function.
+            let is_only_function = !is_prose && matches.len() == self.tally.total();
+            let is_named = lines.any(|found| found.is_definition || found.is_title);
+            let confidence = if is_only_function || is_named {
+                Confidence::Sure
+            } else {
+                Confidence::Unsure
+            };
             let mut room = self.page.room_for(text.source(), part, confidence);
-            if sections.len() > 1 && !self.page.is_generous() && !excerpt::is_prose(text.source()) {
+            if sections.len() > 1 && !self.page.is_generous() && !is_prose {
                 room.windows = room.windows.min(GLIMPSE_TOKENS);
             }
-            room.whole = room.whole.saturating_add(paid + overrun);
+            room.whole = room.whole.saturating_add(paid);
+            if !is_prose {
+                room.whole = room.whole.saturating_add(overrun);
+            }
             room.windows = room.windows.saturating_add(paid);
             let added = text.excerpt(room).tokens().saturating_sub(paid);
             *spare = spare.saturating_sub(added.min(part));

@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::declarations;
 use crate::base::text::clip_around;
 use crate::base::{Call, Code, Error, Kind, Origin, Result, paths};
-use crate::documents::refs::{name_steps, suffix};
+use crate::documents::refs::{MAX_CANDIDATES, name_steps, suffix};
 use crate::documents::source::join_ref;
 use crate::documents::{Documents, Target};
 use crate::index::words::split;
@@ -28,8 +28,6 @@ const PASSAGES_RANKED: usize = 64;
 /// A longer declaration, such as a class in a stub file, is only listed beside its definition.
 const SHORT_DECLARATION_TOKENS: usize = 100;
 const SUGGESTIONS: usize = 4;
-/// How many things of one name an error lists.
-const MAX_CANDIDATES: usize = 8;
 /// Longer text is no name, and is not worth bringing the index up to date for.
 const LONGEST_NAME_BYTES: usize = 300;
 /// Steps that say where a path starts, and name no module.
@@ -72,18 +70,27 @@ pub fn look_up(workspace: &Arc<Workspace>, reference: &str, call: &Call) -> Resu
         let index = workspace.index_over(&[])?;
         let fresh = index.refresh(call)?;
         if fresh.pending == 0 && !starts_with_file_name(&fresh.snapshot, reference) {
-            return look_up_name(&index, &fresh, &[], reference, None, call);
+            let everywhere = Filter::new(documents, &[], &[], None)?;
+            return look_up_name(&index, &fresh, everywhere, reference, None, call);
         }
     }
-    let path_error = match documents.resolve_text(reference) {
-        Ok(target) => {
-            return Ok(Lookup {
-                targets: vec![target],
-                ..Lookup::default()
-            });
-        }
-        Err(error) => error,
-    };
+    match documents.resolve_text(reference) {
+        Ok(target) => Ok(Lookup {
+            targets: vec![target],
+            ..Lookup::default()
+        }),
+        Err(path_error) => look_up_after(path_error, workspace, reference, call),
+    }
+}
+
+/// Takes for a name a ref that gave `path_error` as a path.
+fn look_up_after(
+    path_error: Error,
+    workspace: &Arc<Workspace>,
+    mut reference: &str,
+    call: &Call,
+) -> Result<Lookup> {
+    let documents = workspace.documents();
     let mut within = Vec::new();
     if let Some((folder, name)) = name_in_mount(documents, reference) {
         within.push(folder);
@@ -94,17 +101,24 @@ pub fn look_up(workspace: &Arc<Workspace>, reference: &str, call: &Call) -> Resu
     let filter = Filter::new(documents, &within, &[], None)?;
     let index = workspace.index_over(filter.paths())?;
     let fresh = index.refresh(call)?;
-    look_up_name(&index, &fresh, &within, reference, Some(path_error), call)
+    look_up_name(&index, &fresh, filter, reference, Some(path_error), call)
 }
 
-/// The one definition or heading that has this name. Several are an error that lists them.
-pub fn only_one(workspace: &Arc<Workspace>, name: &str, call: &Call) -> Result<Option<Target>> {
-    let Ok(mut found) = look_up(workspace, name, call) else {
-        return Ok(None);
+/// The one definition or heading that has a name which gave `path_error` as a path. Several are an
+/// error that lists them.
+pub fn only_one(
+    path_error: Error,
+    workspace: &Arc<Workspace>,
+    name: &str,
+    call: &Call,
+) -> Result<Target> {
+    let name = name.strip_prefix('#').unwrap_or(name);
+    let Ok(mut found) = look_up_after(path_error.clone(), workspace, name, call) else {
+        return Err(path_error);
     };
     let mut refs: Vec<String> = found.targets.iter().map(Target::reference).collect();
     if refs.len() == 1 {
-        return Ok(found.targets.pop());
+        return Ok(found.targets.remove(0));
     }
     refs.extend(found.namesakes.into_iter().flat_map(|others| others.refs));
     refs.truncate(MAX_CANDIDATES);
@@ -141,18 +155,17 @@ fn starts_with_file_name(snapshot: &Snapshot, reference: &str) -> bool {
     snapshot.records().iter().any(has_name)
 }
 
-/// Looks for a name in the folders `within`, or else everywhere. `path_error` is what came of
+/// Looks for a name in the documents that `filter` admits. `path_error` is what came of
 /// reading it as a path, if that was tried.
 fn look_up_name(
     index: &Arc<Index>,
     fresh: &RefreshedIndex,
-    within: &[String],
+    filter: Filter,
     reference: &str,
     path_error: Option<Error>,
     call: &Call,
 ) -> Result<Lookup> {
     let documents = index.documents();
-    let filter = Filter::new(documents, within, &[], None)?;
     let snapshot = &fresh.snapshot;
     let steps = name_steps(reference);
     let named = named(documents, snapshot, &filter, &steps)?;
@@ -167,11 +180,11 @@ fn look_up_name(
     }
     let mut titles = Vec::new();
     if found.is_empty() {
-        titles = similar_titles(index, filter, reference, call)?;
+        titles = similar_titles(index, filter.clone(), reference, call)?;
         found = headings(documents, &titles, reference);
     }
     if found.is_empty() {
-        found = best_qualified(declared(index, within, &steps, call)?, &steps);
+        found = best_qualified(declared(index, filter, &steps, call)?, &steps);
     }
     if found.is_empty() {
         found = best_qualified(keys, &steps);
@@ -443,7 +456,7 @@ fn modules(snapshot: &Snapshot, filter: &Filter, steps: &[String]) -> Vec<Named>
 /// The constants, variables and fields of one line whose own name is the last of these steps.
 fn declared(
     index: &Arc<Index>,
-    within: &[String],
+    filter: Filter,
     steps: &[String],
     call: &Call,
 ) -> Result<Vec<Named>> {
@@ -453,7 +466,7 @@ fn declared(
     };
     let request = rank::Request {
         query: &steps.join(" "),
-        filter: Filter::new(documents, within, &[Kind::Code], None)?,
+        filter: filter.of_kind(Kind::Code),
         exact: false,
         within: Within::Everything,
         count: PASSAGES_RANKED,

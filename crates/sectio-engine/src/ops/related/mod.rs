@@ -81,7 +81,7 @@ impl Operation for Related {
     fn run(self, workspace: &Arc<Workspace>, call: &Call) -> Result<Reply<Relations>> {
         let start = match Node::resolve(workspace.documents(), &self.reference) {
             Err(error) if error.code == Code::NotFound => {
-                Node::Text(names::only_one(workspace, &self.reference, call)?.ok_or(error)?)
+                Node::Text(names::only_one(error, workspace, &self.reference, call)?)
             }
             resolved => resolved?,
         };

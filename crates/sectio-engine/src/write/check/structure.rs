@@ -1,7 +1,6 @@
 //! Warns when an edit changes the structure around the text that it replaced.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use sectio_parse::{Document, Section, SectionKind, Span};
 
 use crate::documents::Source;
@@ -241,7 +240,7 @@ pub fn first_of(items: &[impl AsRef<str>]) -> String {
 
 /// The sections with the title of an earlier sibling, and the headings with that of their parent.
 fn twins(document: &Document) -> Vec<usize> {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let mut twins = Vec::new();
     for (index, section) in named(document) {
         let repeats_sibling = !seen.insert((section.parent, &section.title));

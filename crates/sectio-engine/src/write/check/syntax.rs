@@ -1,6 +1,6 @@
 //! Warns when an edit leaves a document less well-formed than it was.
 
-use sectio_parse::{Document, Format, Span, code, parse_text};
+use sectio_parse::{Document, Format, SectionKind, Span, code, parse_text};
 
 use super::{imports, pairs};
 use crate::base::paths::extension;
@@ -101,10 +101,24 @@ fn leaves_block_open(document: &Document) -> bool {
     if text.lines().map(str::trim).filter(is_fence).count() % 2 == 1 {
         return true;
     }
-    let end = text.len();
-    let probe = parse_text(document.format, text + "\n\n# End\n");
+    let tail = &text[last_heading_start(document)..];
+    let end = tail.len();
+    let probe = parse_text(document.format, format!("{tail}\n\n# End\n"));
     probe
         .sections
         .last()
         .is_none_or(|last| last.head.start < end)
+}
+
+/// Where the last `#` heading at the margin starts, or 0. No block is open there.
+fn last_heading_start(document: &Document) -> usize {
+    let text = &document.text;
+    let headings = document
+        .sections
+        .iter()
+        .filter(|section| section.kind == SectionKind::Heading);
+    let starts = headings.map(|section| section.head.start);
+    let is_at_margin =
+        |&start: &usize| line_start(text, start) == start && text[start..].starts_with('#');
+    starts.filter(is_at_margin).max().unwrap_or(0)
 }
