@@ -20,7 +20,7 @@ static THREADS: LazyLock<usize> = LazyLock::new(|| {
 });
 static SHARED: LazyLock<Pool> = LazyLock::new(Pool::new);
 
-/// How many threads a pool has.
+/// How many threads work on a job, the caller's included.
 pub fn threads() -> usize {
     *THREADS
 }
@@ -40,7 +40,7 @@ pub struct Pool(Option<ThreadPool>);
 impl Pool {
     pub fn new() -> Self {
         let builder = ThreadPoolBuilder::new()
-            .num_threads(threads())
+            .num_threads(threads().saturating_sub(1).max(1))
             .stack_size(STACK_BYTES);
         Self(builder.build().ok())
     }

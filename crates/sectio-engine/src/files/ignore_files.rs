@@ -105,8 +105,10 @@ impl IgnoreStack {
 
     /// `absolute` must lie below the folder of every file in the stack.
     pub fn ruling(&self, absolute: &Path, entry: EntryKind) -> Option<Ruling> {
+        // Most stacks are empty, and every file of a walk comes here.
+        self.0.as_ref()?;
+        let absolute = absolute.to_string_lossy();
         for layer in self.layers() {
-            let absolute = absolute.to_string_lossy();
             let below_folder = absolute.get(layer.folder_length..).unwrap_or_default();
             let path = below_folder.trim_start_matches(is_separator);
             let Some(pattern) = layer.patterns.last_match(path, entry) else {

@@ -40,7 +40,7 @@ pub use mounts::Mount;
 pub use packages::{Ecosystem, PACKAGES_FOLDER, PackageRow};
 pub use root::{Options, Root, project_around};
 pub(crate) use rules::{EntryKind, OuterRules, Rules};
-pub(crate) use secrets::is_source_or_prose;
+pub(crate) use secrets::may_make_secret;
 pub use skip::{Skip, fault_warnings};
 pub use stamp::Stamp;
 pub use walk::{FileEntry, Listing};

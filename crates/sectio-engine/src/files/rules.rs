@@ -3,7 +3,7 @@
 //! The walk, the guard and `status` all ask [`Rules::verdict`], so they cannot disagree. What is
 //! forbidden is up to `door`. Of the rest, git's rules leave out what git itself would.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::checkout::Checkout;
@@ -285,7 +285,9 @@ impl<'a> Rules<'a> {
 
     /// Why `path`, which lies directly in the folder of `scope`, is left out.
     pub fn verdict(&self, scope: &FolderRules, path: &str, entry: EntryKind) -> Option<Skip> {
-        let absolute = self.root().join(path);
+        // `join` would allocate twice, for every file of a walk.
+        let mut absolute = PathBuf::with_capacity(self.root().as_os_str().len() + 1 + path.len());
+        absolute.extend([self.root(), Path::new(path)]);
         let forbidden = scope.private.verdict(self.root, &absolute, entry);
         forbidden.or_else(|| self.reason_not_to_index(scope, path, &absolute, entry))
     }

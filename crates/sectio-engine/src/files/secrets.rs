@@ -160,6 +160,11 @@ fn holds_secret(path: &str, bytes: &[u8]) -> bool {
     key_bytes > 0 && (bytes.len() <= key_bytes * MAX_TIMES_KEY_LENGTH || !is_source_or_prose(path))
 }
 
+/// Whether bytes from the middle of a long file could make it secret. Only all of it can tell.
+pub fn may_make_secret(path: &str, part: &[u8]) -> bool {
+    !is_source_or_prose(path) && private_keys::may_be_in(part)
+}
+
 fn opens_with_key(bytes: &[u8]) -> bool {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
     let Some(rest) = bytes.trim_ascii_start().strip_prefix(b"-----BEGIN ") else {
@@ -179,8 +184,7 @@ fn is_settings_file(path: &str) -> bool {
     originals(&name).any(is_listed) && !is_sample(&name)
 }
 
-/// Such a file may quote a key. Any other that holds one is secret.
-pub fn is_source_or_prose(path: &str) -> bool {
+fn is_source_or_prose(path: &str) -> bool {
     let format = Format::detect(path, "");
     let is_data = format.kind() == Kind::Config || format.is_table() || format == Format::Other;
     !is_data

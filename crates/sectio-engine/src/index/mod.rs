@@ -26,6 +26,7 @@ mod links;
 mod manifest;
 mod measure;
 mod names;
+mod owners;
 mod passages;
 mod properties;
 mod prune;

@@ -15,6 +15,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::directory::Place;
 use super::manifest::Manifest;
+use super::owners::Owners;
 use super::schema::{Field, IMPORTS, PASSAGE, SLOT_NAME, SYMBOL_TERMS, SYMBOLS};
 use super::{IndexRecord, IndexedSymbols, Passage, RecordSummary, SymbolTerm};
 use crate::index::words::Language;
@@ -80,7 +81,7 @@ pub struct Snapshot {
     pub(super) commit: String,
     segments: Vec<PlacedSegment>,
     /// For each address, its record's position, or `DEAD`.
-    owners: Vec<u32>,
+    owners: Owners,
     /// For each record, the address of its first passage.
     first_passages: Vec<Address>,
     /// One for each record.
@@ -195,9 +196,11 @@ impl Snapshot {
 
     /// Adds the passages of `part`, given the position here of each of its records, or `DEAD`.
     fn append_passages(&mut self, part: &Self, new_owners: &[u32]) {
-        let base = self.owners.len() as Address;
-        let new_owner = |old: &u32| new_owners.get(*old as usize).copied().unwrap_or(DEAD);
-        self.owners.extend(part.owners.iter().map(new_owner));
+        let base = self.owners.addresses() as Address;
+        for (old, length) in part.owners.runs() {
+            let owner = new_owners.get(old as usize).copied().unwrap_or(DEAD);
+            self.owners.push(owner, length);
+        }
         for (&owner, first) in new_owners.iter().zip(&part.first_passages) {
             if owner != DEAD {
                 self.first_passages[owner as usize] = base + first;
@@ -238,12 +241,10 @@ impl Snapshot {
         let records = &self.manifest.records;
         let slots = records.iter().map(|record| record.slot);
         let owners_by_slot: HashMap<u64, u32> = slots.zip(0..).collect();
-        let sizes = segments.iter().map(|it| it.reader.max_doc() as usize);
-        self.owners.reserve_exact(sizes.sum());
         self.first_passages = vec![0; records.len()];
         let mut live = 0;
         for segment in segments {
-            let base = self.owners.len() as Address;
+            let base = self.owners.addresses() as Address;
             let mut is_all_live = true;
             for &(slot, length) in &segment.runs {
                 let owner = owners_by_slot.get(&slot).copied().unwrap_or(DEAD);
@@ -251,10 +252,9 @@ impl Snapshot {
                     is_all_live = false;
                 } else {
                     live += length as usize;
-                    self.first_passages[owner as usize] = self.owners.len() as Address;
+                    self.first_passages[owner as usize] = self.owners.addresses() as Address;
                 }
-                self.owners
-                    .extend(std::iter::repeat_n(owner, length as usize));
+                self.owners.push(owner, length);
             }
             self.segments.push(PlacedSegment {
                 segment,
@@ -294,13 +294,13 @@ impl Snapshot {
 
     /// One past the last address.
     pub fn addresses(&self) -> usize {
-        self.owners.len()
+        self.owners.addresses()
     }
 
     /// The position in [`Snapshot::records`] of a passage's document, unless that was replaced.
     #[inline]
     pub fn owner(&self, address: Address) -> Option<usize> {
-        match *self.owners.get(address as usize)? {
+        match self.owners.get(address)? {
             DEAD => None,
             owner => Some(owner as usize),
         }

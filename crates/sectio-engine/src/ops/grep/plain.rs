@@ -2,12 +2,10 @@
 //!
 //! Nearly every file is, and for those this costs no more than ripgrep does.
 
-use std::cell::OnceCell;
 use std::fs::File;
 use std::io::{self, Read};
 
-use crate::base::redact::private_keys;
-use crate::files::{MAX_FILE_BYTES, content_rule, is_source_or_prose};
+use crate::files::{MAX_FILE_BYTES, content_rule, may_make_secret};
 
 const ESCAPE: u8 = 0x1b;
 /// A character has at most this many bytes after its first.
@@ -20,8 +18,6 @@ pub struct PlainText<'a> {
     path: &'a str,
     file: File,
     bytes_read: u64,
-    /// Whether a key far down can make it secret. Found out only for a file of several reads.
-    is_data: OnceCell<bool>,
 }
 
 impl<'a> PlainText<'a> {
@@ -30,24 +26,19 @@ impl<'a> PlainText<'a> {
             path,
             file,
             bytes_read: 0,
-            is_data: OnceCell::new(),
         }
     }
 
     fn is_plain(&self, bytes: &[u8]) -> bool {
-        if bytes.is_empty() {
-            return true;
-        }
-        let is_first_read = self.bytes_read == 0;
-        if !is_simple_ascii(bytes) && !is_plain_utf8(bytes, is_first_read) {
+        // Escapes and NULs can mean ISO-2022-JP and UTF-16, which are valid UTF-8 as well.
+        if memchr::memchr3(0, ESCAPE, b'\r', bytes).is_some() {
             return false;
         }
-        if is_first_read {
-            return content_rule(self.path, bytes).is_none();
+        if self.bytes_read > 0 {
+            return is_utf8(without_continuation(bytes)) && !may_make_secret(self.path, bytes);
         }
-        // Only all of such a file can tell whether it is secret.
-        let is_data = *self.is_data.get_or_init(|| !is_source_or_prose(self.path));
-        !(is_data && private_keys::may_be_in(bytes))
+        let has_bom = bytes.starts_with("\u{feff}".as_bytes());
+        !has_bom && is_utf8(bytes) && content_rule(self.path, bytes).is_none()
     }
 }
 
@@ -70,31 +61,11 @@ fn without_continuation(bytes: &[u8]) -> &[u8] {
     &bytes[start.take_while(|&&byte| byte & 0xc0 == 0x80).count()..]
 }
 
-/// Whether the bytes are ASCII with no control character but tabs and line feeds, as most are.
-///
-/// It never stops early, so that the compiler makes one quick pass of it.
-fn is_simple_ascii(bytes: &[u8]) -> bool {
-    let is_unusual = |byte: u8| (byte.cast_signed() < 0x20) & (byte.wrapping_sub(b'\t') > 1);
-    bytes
-        .iter()
-        .fold(0, |any, &byte| any | u8::from(is_unusual(byte)))
-        == 0
-}
-
-fn is_plain_utf8(bytes: &[u8], is_first_read: bool) -> bool {
-    // Escapes and NULs can mean ISO-2022-JP and UTF-16, which are valid UTF-8 as well.
-    if memchr::memchr3(0, ESCAPE, b'\r', bytes).is_some() {
-        return false;
-    }
-    if is_first_read {
-        !bytes.starts_with("\u{feff}".as_bytes()) && is_utf8(bytes)
-    } else {
-        is_utf8(without_continuation(bytes))
-    }
-}
-
 /// A full read may end inside a character.
 fn is_utf8(bytes: &[u8]) -> bool {
+    if bytes.is_ascii() {
+        return true;
+    }
     match str::from_utf8(bytes) {
         Ok(_) => true,
         Err(error) => error.error_len().is_none() && bytes.len() > FULL_READ_BYTES,
