@@ -44,6 +44,8 @@ pub struct Diff {
     pub lines: Vec<String>,
     pub added: usize,
     pub removed: usize,
+    /// The number in the new text of each added line.
+    numbers: Vec<usize>,
 }
 
 fn text_of(bytes: Option<&[u8]>) -> String {
@@ -70,6 +72,13 @@ impl Diff {
         Self::with_detail(&text_of(before), &text_of(after), Detail::UNCUT)
     }
 
+    /// Each added line with its number, and without its line feed.
+    pub fn added_lines(&self) -> impl Iterator<Item = (usize, &str)> {
+        let texts = self.lines.iter().filter_map(|line| line.strip_prefix('+'));
+        let numbers = self.numbers.iter().copied();
+        numbers.zip(texts.map(|text| text.trim_end_matches('\n')))
+    }
+
     fn with_detail(before: &str, after: &str, detail: Detail) -> Self {
         let before = without_lone_returns(before);
         let after = without_lone_returns(after);
@@ -92,6 +101,8 @@ impl Diff {
                 diff.push('+', added, removed, detail.changed_width);
                 diff.removed += removed.len();
                 diff.added += added.len();
+                diff.numbers
+                    .extend(operation.new_range().map(|index| index + 1));
             }
         }
         diff

@@ -10,14 +10,15 @@ use crate::index::words::split;
 const MOST_USES: usize = 2;
 const MOST_TOKENS: usize = 90;
 
-/// `line` is that of the call.
-pub fn excerpt(caller: &Target, line: usize) -> Option<Excerpt> {
+/// `line` is that of the call. `context` is the room for the lines around those.
+pub fn excerpt(caller: &Target, line: usize, context: usize) -> Option<Excerpt> {
     let source = &caller.source;
     let document = &source.document;
     let shown = document.shown();
     let line_start = document.lines.start(line);
     let start = document.shown_span(&(line_start..line_start)).start;
-    let rest = start..scope_around(source, start).end;
+    let section = scope_around(source, start);
+    let rest = start..section.end;
     let mut lines = line_spans(shown, &rest);
 
     let mut marked = vec![lines.next()?];
@@ -29,9 +30,14 @@ pub fn excerpt(caller: &Target, line: usize) -> Option<Excerpt> {
         marked.extend(lines.filter(has_name).take(MOST_USES));
     }
     let sizes = marked.iter().map(|line| line_tokens(&shown[line.clone()]));
-    let room = Room::of(sizes.sum::<usize>().min(MOST_TOKENS));
+    let room = Room::of(sizes.sum::<usize>().min(MOST_TOKENS) + context);
     let marks = marked.iter().map(|line| line.start).collect();
-    Some(MarkedText::new(source, start..marked.last()?.end, marks).excerpt(room))
+    let scope = if context == 0 {
+        start..marked.last()?.end
+    } else {
+        section
+    };
+    Some(MarkedText::new(source, scope, marks).excerpt(room))
 }
 
 /// The first name that a line seems to assign to. A wrong guess only costs room.

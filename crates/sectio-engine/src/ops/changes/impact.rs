@@ -209,9 +209,9 @@ impl Dependent {
         })
     }
 
-    /// The text for [`Dependent::excerpt`].
-    pub fn call_site(&self) -> Option<Excerpt> {
-        call_site::excerpt(&self.target, *self.lines.first()?)
+    /// The text for [`Dependent::excerpt`], with `context` tokens of other lines.
+    pub fn call_site(&self, context: usize) -> Option<Excerpt> {
+        call_site::excerpt(&self.target, *self.lines.first()?, context)
     }
 }
 
@@ -259,11 +259,12 @@ fn head(unit: &Unit) -> Option<&str> {
     Some(&unit.source.document.text[unit.section()?.head.clone()])
 }
 
-/// A constant or a variable is not called but used.
+/// A constant or a variable is not called but used, and a function may be passed on as a value.
 fn callers(graph: &mut Graph, definition: &Target) -> Result<Vec<Neighbour>> {
     let sections = &definition.source.document.sections;
     let edges: &[Edge] = match definition.section.map(|index| sections[index].kind) {
         Some(SectionKind::Definition("constant" | "variable")) => &[Edge::Caller, Edge::Use],
+        Some(kind) if kind.is_callable() => &[Edge::Caller, Edge::Use],
         _ => &[Edge::Caller],
     };
     let route = Route {

@@ -12,15 +12,14 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use sectio_parse::SectionKind;
 use sectio_tokens as tokens;
 
 use super::impact::Impact;
-use super::lines::UNLIMITED_ROOM;
+use super::lines::{Context, UNLIMITED_ROOM};
 use super::matching::Difference;
-use super::unit::Unit;
 use super::versions::FileVersions;
 use super::{ChangeList, render};
+use crate::base::Kind;
 use crate::base::budget::largest;
 use crate::documents::Source;
 use crate::ops::Page;
@@ -39,8 +38,11 @@ const LEAST_AIM_TOKENS: usize = 300;
 /// Calls and the rest of functions are added only while a reply stays within this.
 const SMALL_REVIEW_TOKENS: usize = 1100;
 const MOST_CALL_SITES: usize = 6;
-/// A function stays in windows if it would take more than this many further lines.
-const MOST_LINES_TO_FINISH: usize = 30;
+/// This few callers share some room for the lines around their calls.
+const FEW_CALLERS: usize = 2;
+const CALL_CONTEXT_TOKENS: usize = 90;
+/// A function only gets wider windows if it would take more than this many further lines.
+const MOST_LINES_TO_FINISH: usize = 18;
 /// What a unified diff spends on the header of a file.
 const FILE_HEADER_TOKENS: usize = 30;
 
@@ -89,18 +91,22 @@ impl Layout<'_> {
         let all = impact.callers.len() + impact.tests.len();
         let list = self.with_impact(list, impact, shown..=all, aim);
         let list = self.with_call_sites(list, impact);
-        self.with_whole_functions(list, &edited)
+        self.with_more_of_functions(list, &edited)
     }
 
     /// Gives as many of the first callers as fit the text of their call.
     fn with_call_sites(&self, mut list: ChangeList, impact: &Impact) -> ChangeList {
+        let context = match impact.callers.len() {
+            count @ 1..=FEW_CALLERS => CALL_CONTEXT_TOKENS / count,
+            _ => 0,
+        };
         for (position, caller) in impact.callers.iter().enumerate().take(MOST_CALL_SITES) {
             let mut longer = list.clone();
             if position == longer.callers.len() {
                 longer.callers.push(caller.clone());
                 longer.total_callers = impact.callers.len();
             }
-            longer.callers[position].excerpt = caller.call_site();
+            longer.callers[position].excerpt = caller.call_site(context);
             if !self.holds(&longer, SMALL_REVIEW_TOKENS) {
                 break;
             }
@@ -109,8 +115,8 @@ impl Layout<'_> {
         list
     }
 
-    /// Shows whole as many as fit of the functions at `positions`, those that lack least first.
-    fn with_whole_functions(&self, mut list: ChangeList, positions: &[usize]) -> ChangeList {
+    /// Shows more of as many as fit of the functions at `positions`, those that lack least first.
+    fn with_more_of_functions(&self, mut list: ChangeList, positions: &[usize]) -> ChangeList {
         if !self.holds(&list, SMALL_REVIEW_TOKENS) {
             return list;
         }
@@ -118,23 +124,25 @@ impl Layout<'_> {
         for &position in positions {
             let difference = &self.differences[position];
             if let Some(windows) = &list.changes[position].excerpt
-                && difference
-                    .unit()
-                    .and_then(Unit::kind)
-                    .is_some_and(SectionKind::is_callable)
+                && edits_a_function(difference)
             {
-                let whole = difference.lines.whole();
+                let whole = difference.lines.excerpt(UNLIMITED_ROOM, Context::Whole);
                 let lacking = whole.lines.len().saturating_sub(windows.lines.len());
-                if (1..=MOST_LINES_TO_FINISH).contains(&lacking) {
-                    functions.push((lacking, position, whole));
-                }
+                functions.push((lacking, position, whole));
             }
         }
         functions.sort_by_key(|&(lacking, _, _)| lacking);
-        for (_, position, whole) in functions {
-            let windows = list.changes[position].excerpt.replace(whole);
-            if !self.holds(&list, SMALL_REVIEW_TOKENS) {
-                list.changes[position].excerpt = windows;
+        for (lacking, position, whole) in functions {
+            let lines = &self.differences[position].lines;
+            let mut choices = vec![lines.excerpt(UNLIMITED_ROOM, Context::Wide)];
+            if lacking <= MOST_LINES_TO_FINISH {
+                choices.push(whole);
+            }
+            for wider in choices {
+                let narrower = list.changes[position].excerpt.replace(wider);
+                if !self.holds(&list, SMALL_REVIEW_TOKENS) {
+                    list.changes[position].excerpt = narrower;
+                }
             }
         }
         list
@@ -203,7 +211,8 @@ impl Layout<'_> {
         let with = |count: usize, room: usize| {
             let mut list = list.clone();
             for &position in &positions[..count] {
-                let excerpt = self.differences[position].lines.excerpt(room);
+                let difference = &self.differences[position];
+                let excerpt = difference.lines.excerpt(room, least_context(difference));
                 list.changes[position].excerpt = Some(excerpt);
             }
             list
@@ -218,4 +227,25 @@ impl Layout<'_> {
         let count = largest(all, |count| self.holds(&with(count, ROOMS[0]), aim));
         with(count.unwrap_or(0), ROOMS[0])
     }
+}
+
+/// An edit inside a section needs the lines around it. A new section and an import do not.
+fn least_context(difference: &Difference) -> Context {
+    let is_section = difference.unit().is_some_and(|unit| unit.index.is_some());
+    let is_in_code = difference
+        .unit()
+        .is_some_and(|unit| unit.source.kind == Kind::Code);
+    if difference.old.is_none() || (is_in_code && !is_section) {
+        Context::None
+    } else {
+        Context::Narrow
+    }
+}
+
+/// Whether it changes a function, and more of it than the comment above.
+fn edits_a_function(difference: &Difference) -> bool {
+    let Some(section) = difference.new.as_ref().and_then(|new| new.section()) else {
+        return false;
+    };
+    section.kind.is_callable() && difference.lines.reaches(section.head.start)
 }

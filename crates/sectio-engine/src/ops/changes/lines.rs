@@ -15,14 +15,19 @@ use crate::documents::excerpt::{ExcerptLine, MarkedText, Room, line_spans, line_
 /// What an excerpt may spend on unchanged lines: the signature, and some around each hunk.
 const SIGNATURE_TOKENS: usize = 24;
 const CONTEXT_TOKENS: usize = 12;
+const WIDE_CONTEXT_TOKENS: usize = 48;
 const BYTES_PER_TOKEN: usize = 4;
 /// More than any excerpt needs, and still safe to add to.
 pub const UNLIMITED_ROOM: usize = usize::MAX / 8;
 
 /// How much an excerpt shows of the lines that did not change.
 #[derive(Clone, Copy)]
-enum Context {
-    Windows,
+pub enum Context {
+    /// For lines that stand by themselves, as imports do.
+    None,
+    Narrow,
+    Wide,
+    /// All but long documentation.
     Whole,
 }
 
@@ -132,23 +137,20 @@ impl LineDiff {
         self.removed.len()
     }
 
+    /// Whether anything differs at or after an offset of the new text.
+    pub fn reaches(&self, offset: usize) -> bool {
+        self.added.iter().any(|line| line.span.end > offset)
+            || self.hunks.iter().any(|&hunk| hunk > offset)
+    }
+
     /// The size of the edited lines in a unified diff, which has a sign where we have a number.
     pub fn unified_tokens(&self) -> usize {
         let lines = self.added.iter().chain(&self.removed);
         lines.map(|line| line.tokens.saturating_sub(1)).sum()
     }
 
-    /// Shows as many of the edited lines as `room` tokens hold, with a little around them.
-    pub fn excerpt(&self, room: usize) -> DiffExcerpt {
-        self.excerpt_with(room, Context::Windows)
-    }
-
-    /// Shows all the edited lines in all of the new text, but for long documentation.
-    pub fn whole(&self) -> DiffExcerpt {
-        self.excerpt_with(UNLIMITED_ROOM, Context::Whole)
-    }
-
-    fn excerpt_with(&self, room: usize, context: Context) -> DiffExcerpt {
+    /// Shows as many of the edited lines as `room` tokens hold.
+    pub fn excerpt(&self, room: usize, context: Context) -> DiffExcerpt {
         let room_for_added = room - total_tokens(&self.removed).min(room / 3);
         let added = fitting(&self.added, room_for_added);
         // A removal makes no sense without the place that it was made in.
@@ -211,18 +213,19 @@ impl LineDiff {
             // A line that is too long is cut around its first mark, so those at edits go first.
             let mut marks: Vec<usize> = added.iter().map(EditedLine::first_difference).collect();
             marks.extend(hunks.iter().map(|&place| place.min(end - 1)));
-            let mut tokens = total_tokens(added).min(room);
-            if self.old.is_some() {
-                tokens += SIGNATURE_TOKENS + CONTEXT_TOKENS * hunks.len();
-            }
-            let text = MarkedText::new(&new.source, span.clone(), marks);
-            let mut excerpt = text.excerpt(match context {
-                Context::Windows => Room::of(tokens),
+            let edited = total_tokens(added).min(room);
+            let with_windows =
+                |each: usize| Room::of(edited + SIGNATURE_TOKENS + each * hunks.len());
+            let room = match context {
+                Context::None => Room::of(edited),
+                Context::Narrow => with_windows(CONTEXT_TOKENS),
+                Context::Wide => with_windows(WIDE_CONTEXT_TOKENS),
                 Context::Whole => Room {
                     folds_documentation: true,
                     ..Room::of(room)
                 },
-            });
+            };
+            let mut excerpt = MarkedText::new(&new.source, span.clone(), marks).excerpt(room);
             if let Some(first) = excerpt.lines.first_mut() {
                 first.after_gap |= position > 0;
             }

@@ -58,10 +58,12 @@ fn a_small_change_has_its_whole_function_and_the_uses_of_its_result() {
         .map(|step| format!("    size = grow(size, {step})\n"))
         .collect();
     let function = |result: &str| format!("def f(size):\n{steps}    return {result}\n");
-    let caller = "from a import f\n\n\ndef use():\n    found = f(1)\n    wait(\"for a long time\")\n    \
-        wait(\"and for longer\")\n    print(found.real)\n    finish()\n";
+    let waits = "    wait(\"for a long time, and then for a good while longer\")\n".repeat(20);
+    let caller = format!(
+        "from a import f\n\n\ndef use():\n    found = f(1)\n{waits}    print(found.real)\n"
+    );
     check(
-        &[("a.py", &function("size")), ("b.py", caller)],
+        &[("a.py", &function("size")), ("b.py", &caller)],
         &[("a.py", &function("[size]"))],
         expect![[r#"
             HEAD to the files on disk: 1 change in 1 file, +1 -1
@@ -79,11 +81,26 @@ fn a_small_change_has_its_whole_function_and_the_uses_of_its_result() {
             10:     return [size]
             callers
              b.py#use  uses f
+            4  def use():
             5:     found = f(1)
+            6      wait("for a long time, and then for a good while longer")
+            7      wait("for a long time, and then for a good while longer")
+            8      wait("for a long time, and then for a good while longer")
             …
-            8:     print(found.real)
+            24      wait("for a long time, and then for a good while longer")
+            25      wait("for a long time, and then for a good while longer")
+            26:     print(found.real)
         "#]],
     );
+}
+
+#[test]
+fn a_function_that_is_only_passed_on_has_its_user_listed() {
+    let user = "from a import scale\n\n\ndef use(sizes):\n    return map(scale, sizes)\n";
+    let scratch = repository(&[("a.py", SCALE), ("b.py", user)]);
+    scratch.write("a.py", SCALE.replace("* 2", "* 3"));
+    let text = scratch.text(Changes::default(), 0);
+    assert!(text.contains("b.py#use  uses scale\n"), "{text}");
 }
 
 #[test]
@@ -112,6 +129,7 @@ fn an_edit_comes_with_its_callers_and_the_tests_that_reach_it() {
             2:     return 41
             callers
              b.py#use  uses f
+            4  def use():
             5:     return f()
             tests
              test_b.py#test_use  line 5  reaches f
@@ -201,7 +219,9 @@ fn callers_of_a_renamed_function_are_dangling_in_any_package() {
         expect![[r#"
             callers
              main.go#main  still names Twice, which is gone
+            5  func main() {
             6: 	util.Twice("a")
+            7  }
         "#]],
     );
 }

@@ -85,10 +85,11 @@ pub struct EditItem {
 
 impl Operation for Edit {
     const NAME: &'static str = "edit";
-    const DESCRIPTION: &'static str = "Change text: ref, old, text. Rename a symbol: add all, word; \
-        ref may be a glob. Or mode, on a #section: rewrite it (replace_all; replace_body keeps its \
-        heading), add a sibling (insert_*), add inside (append), move_* with `to`, rename a heading; \
-        links follow. Lines (:3-3) need read's hash. edits: several, all or none. Undoable.";
+    const DESCRIPTION: &'static str = "Change text: ref, old, text. Rename a distinctive name with no \
+        grep first: add all, word, with . or a glob as ref; the reply shows the lines. Or mode, on a \
+        #section: rewrite it (replace_all; replace_body keeps its heading), add a sibling (insert_*), \
+        add inside (append), move_* with `to`, rename a heading; links follow. Lines (:3-3) need \
+        read's hash. edits: several, all or none. Undoable.";
     const EFFECT: Effect = Effect::Edits;
     const OBJECT_LISTS: &'static [ObjectList] = &[ObjectList::of::<EditItem>("edits")];
 

@@ -1,6 +1,7 @@
 //! The reply of `edit` and `undo`: where the text is now, its hash, and how much changed.
 //!
 //! The caller has just sent that text, so only a dry run prints a diff. The data always has one.
+//! What `all` replaced the caller may not have seen, so a few such lines are shown.
 
 use sectio_tokens as tokens;
 use serde::Serialize;
@@ -8,6 +9,7 @@ use serde::Serialize;
 use crate::base::text::counted;
 use crate::base::{Budget, Call, DocId};
 use crate::documents::Target;
+use crate::documents::excerpt::write_numbered;
 use crate::documents::part::short_hash;
 use crate::documents::source::with_lines;
 use crate::ops::{Omitted, Page, Reply, Rest};
@@ -17,6 +19,8 @@ use crate::write::{DocumentChange, Written};
 const DEFAULT_DIFF_LINES: usize = 40;
 /// Likewise for the list of changed files.
 const DEFAULT_FILES: usize = 20;
+/// If `all` changed more lines than this, they are only counted.
+const MOST_REPLACED_LINES: usize = 15;
 
 #[derive(Debug, Serialize)]
 pub struct Edited {
@@ -57,13 +61,19 @@ impl EditedFile {
         }
     }
 
-    fn row(&self, counts_occurrences: bool) -> String {
-        if counts_occurrences {
-            format!("{} {}\n", self.path, self.replaced)
-        } else {
-            format!("{} +{} -{}\n", self.path, self.added, self.removed)
+    fn row(&self, counted: Counted) -> String {
+        match counted {
+            Counted::Occurrences => format!("{} {}\n", self.path, self.replaced),
+            Counted::Lines => format!("{} +{} -{}\n", self.path, self.added, self.removed),
         }
     }
+}
+
+/// What the figures in a file's row are.
+#[derive(Clone, Copy)]
+enum Counted {
+    Occurrences,
+    Lines,
 }
 
 /// What the reply's first words say happened.
@@ -122,6 +132,15 @@ pub fn of(headline: Headline, reference: &str, written: Written, call: &Call) ->
             tokens: tokens::estimate(&diff[shown..].concat()),
         });
     }
+    let text = if headline == Headline::DryRun {
+        text_with_diff
+    } else if let Some(lines) = replaced_lines(&written.changes, &files)
+        && page.holds(&format!("{opening}{lines}"))
+    {
+        opening + &lines
+    } else {
+        summary
+    };
     files.truncate(listed);
     let data = Edited {
         reference,
@@ -131,11 +150,6 @@ pub fn of(headline: Headline, reference: &str, written: Written, call: &Call) ->
         files,
         remarks: written.findings.remarks,
         rest,
-    };
-    let text = if headline == Headline::DryRun {
-        text_with_diff
-    } else {
-        summary
     };
     page.reply(data, text)
 }
@@ -196,13 +210,38 @@ fn counts(written: &Written, listed_files: usize) -> String {
 
 fn file_rows(files: &[EditedFile], count: usize) -> String {
     // The rows count what their total does.
-    let counts_occurrences = files.iter().all(|file| file.replaced > 0);
-    let row = |file: &EditedFile| file.row(counts_occurrences);
+    let unit = if files.iter().all(|file| file.replaced > 0) {
+        Counted::Occurrences
+    } else {
+        Counted::Lines
+    };
+    let row = |file: &EditedFile| file.row(unit);
     let mut rows: String = files[..count].iter().map(row).collect();
     if count < files.len() {
         rows += &format!("… {}\n", counted(files.len() - count, "more file"));
     }
     rows
+}
+
+/// The lines that `all` changed, each file's under its row in `files` if it has one. `None` if they
+/// are many, or if anything else changed.
+fn replaced_lines(changes: &[DocumentChange], files: &[EditedFile]) -> Option<String> {
+    let count: usize = changes.iter().map(|change| change.diff.added).sum();
+    if count > MOST_REPLACED_LINES || changes.iter().any(|change| change.replaced == 0) {
+        return None;
+    }
+    let mut text = String::new();
+    for (position, change) in changes.iter().enumerate() {
+        text.extend(
+            files
+                .get(position)
+                .map(|file| file.row(Counted::Occurrences)),
+        );
+        for (number, line) in change.diff.added_lines() {
+            write_numbered(&mut text, number, None, true, line);
+        }
+    }
+    Some(text)
 }
 
 fn diff_lines(changes: &[DocumentChange], names_files: bool) -> Vec<String> {

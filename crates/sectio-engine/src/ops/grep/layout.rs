@@ -257,6 +257,8 @@ impl Layout<'_> {
         };
         let mut widened = Vec::new();
         if definitions.len() <= FEW_SECTIONS {
+            // However many uses they have, since whoever changes one of them must see all of it.
+            let overrun = self.page.overrun();
             self.share(&definitions, aim, overrun, &mut spare, &mut widened);
         } else if is_complete && definitions.len() <= SOME_SECTIONS {
             self.share(&definitions, aim / 4, overrun, &mut spare, &mut widened);

@@ -95,8 +95,8 @@ impl Operation for Grep {
     const NAME: &'static str = "grep";
     const DESCRIPTION: &'static str = "Start here if you can guess some code or text. Regex search \
         that returns the whole function or paragraph around a few matches, lines for many, so no \
-        context or read is needed. Source before tests. Covers PDFs and notes. fixed: literal. \
-        files: paths only.";
+        context or read is needed. A function's name gives its whole body and every call. Source \
+        before tests. Covers PDFs and notes. fixed: literal. files: paths only.";
     const UNLISTED: &'static [&'static str] = &["after_context", "before_context", "count"];
 
     type Data = Matches;

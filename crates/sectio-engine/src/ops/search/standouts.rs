@@ -97,7 +97,7 @@ pub fn choose(
             // These are the likeliest or the cheapest, and whole they spare a second call.
             room.whole = page.room_for(&source, spare, Confidence::Sure).whole;
         }
-        if callee == Some(position) {
+        if callee == Some(position) || (position == 0 && hit.kind == Kind::Code) {
             room.whole += page.overrun();
         }
         let room = place.limit(&source, room);

@@ -70,7 +70,10 @@ fn a_word_is_replaced_in_a_glob_and_one_undo_restores_it() {
     expect![[r#"
         edit 1: 4 replaced in 2 files
         a.py 3
+        1: def new():
+        3: new(é_old, new)
         b/c.py 1
+        1: new()
         edit 3 undid edit 1: b/c.py  1-1  hash 27def3e1
         +3 -3 lines in 2 files
         a.py +2 -2
