@@ -7,6 +7,8 @@
 //! UTF-8, is not put through it. The detector tries every legacy encoding on every byte, so without
 //! the shortcut 3,477 UTF-8 files (43 MB) from crates and Python's library took 602 ms, not 11 ms.
 
+use std::borrow::Cow;
+
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
@@ -44,7 +46,10 @@ impl TextEncoding {
     }
 
     /// The bytes of a file with this text. `None` if the encoding cannot hold all of it.
-    pub fn encode(self, text: &str) -> Option<Vec<u8>> {
+    pub fn encode(self, text: &str) -> Option<Cow<'_, [u8]>> {
+        if self.encoding == encoding_rs::UTF_8 && self.bom == 0 {
+            return Some(text.as_bytes().into());
+        }
         let bom = if self.bom > 0 { "\u{feff}" } else { "" };
         let text = [bom, text].concat();
         // The web's standard, which the library follows, has no encoders for UTF-16.
@@ -60,7 +65,7 @@ impl TextEncoding {
         if read_back != text {
             return None;
         }
-        Some(bytes.into_owned())
+        Some(bytes.into_owned().into())
     }
 }
 

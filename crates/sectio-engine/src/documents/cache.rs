@@ -61,6 +61,14 @@ impl SourceCache {
         Ok(source)
     }
 
+    /// That version of the document, if it is among those kept.
+    pub fn kept(&self, name: &str, content: u128) -> Option<Arc<Source>> {
+        let kept = lock(&self.kept);
+        let is_wanted =
+            |source: &&Arc<Source>| source.content == content && source.id.as_str() == name;
+        kept.iter().find(is_wanted).cloned()
+    }
+
     fn slot(&self, id: DocId, content: u128) -> Slot {
         let mut slots = lock(&self.slots);
         if slots.by_version.len() >= slots.sweep_at {

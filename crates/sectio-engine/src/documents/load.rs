@@ -32,6 +32,12 @@ impl Documents {
         self.load_file(&file).ok()
     }
 
+    /// A file's version with the hash `content`, if that was parsed lately. It reads nothing, so the
+    /// caller must know that the file has that content and may be shown.
+    pub(crate) fn parsed_lately(&self, path: &str, content: u128) -> Option<Arc<Source>> {
+        self.cache.kept(path, content)
+    }
+
     /// Parses `bytes` as the content of the file at `path`.
     pub fn parse_cached(&self, path: &str, bytes: &[u8]) -> Result<Arc<Source>> {
         let content = xxh3_128(bytes);

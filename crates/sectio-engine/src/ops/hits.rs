@@ -17,6 +17,8 @@ pub struct HitPlace {
     path: String,
     /// The hash of the document as it was ranked.
     content: u128,
+    /// Ranking has just seen that the file's stamp is the indexed one, which no write could keep.
+    is_vouched_for: bool,
     /// Of the whole file.
     pub file_bytes: u64,
     /// In the source text.
@@ -30,14 +32,26 @@ impl HitPlace {
         Self {
             path: hit.record.path.clone(),
             content: hit.record.content,
+            is_vouched_for: !hit.record.racy && !hit.record.kind.is_stored(),
             file_bytes: hit.record.stamp.size,
             span: hit.passage.span.clone(),
             marks: hit.marks.clone(),
         }
     }
 
+    /// Its document, if that takes no reading.
+    pub fn at_hand(&self, documents: &Documents) -> Option<Arc<Source>> {
+        if !self.is_vouched_for {
+            return None;
+        }
+        documents.parsed_lately(&self.path, self.content)
+    }
+
     /// `None` if the document has changed since it was ranked.
     pub fn load(&self, documents: &Documents) -> Option<Arc<Source>> {
+        if let Some(source) = self.at_hand(documents) {
+            return Some(source);
+        }
         let source = documents.load(&self.path).ok()?;
         if source.content != self.content {
             return None;

@@ -47,7 +47,7 @@ pub fn apply(source: &Source, bytes: &[u8], text: &str, splices: &[Splice]) -> R
     }
     match encoding.encode(&new_text) {
         Some(bytes) => Ok(Encoded {
-            bytes,
+            bytes: bytes.into_owned(),
             text: new_text,
         }),
         None => Err(unencodable(source, encoding, splices)),

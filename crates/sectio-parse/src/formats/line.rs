@@ -31,13 +31,19 @@ pub(super) fn lines(text: &str) -> impl Iterator<Item = Line<'_>> + Clone {
 }
 
 pub(super) fn lines_from(text: &str, mut end: usize) -> impl Iterator<Item = Line<'_>> + Clone {
-    text[end..].split_inclusive('\n').map(move |line| {
-        end += line.len();
-        Line {
-            text: line.trim_end(),
-            start: end - line.len(),
-            end,
+    // Several passes go over every line of a document, and this is quicker than `split_inclusive`.
+    std::iter::from_fn(move || {
+        let start = end;
+        let rest = &text.as_bytes()[start..];
+        if rest.is_empty() {
+            return None;
         }
+        end += memchr::memchr(b'\n', rest).map_or(rest.len(), |at| at + 1);
+        Some(Line {
+            text: text[start..end].trim_end(),
+            start,
+            end,
+        })
     })
 }
 

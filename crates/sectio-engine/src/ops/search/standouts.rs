@@ -68,7 +68,9 @@ pub fn choose(
         position > 0 && !page.is_generous() && hit.kind == Kind::Code && is_costly
     };
     let mut likely = positions.clone();
-    likely.retain(|&position| !is_passed_over(position));
+    likely.retain(|&position| {
+        !is_passed_over(position) && places[position].at_hand(documents).is_none()
+    });
     let sources = parallel::map(&likely, |&position| places[position].load(documents));
     let load = |position: usize| match likely.iter().position(|&other| other == position) {
         Some(index) => sources[index].clone(),

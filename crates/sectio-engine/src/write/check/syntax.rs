@@ -1,5 +1,7 @@
 //! Warns when an edit leaves a document less well-formed than it was.
 
+use std::borrow::Cow;
+
 use sectio_parse::{Document, Format, SectionKind, Span, code, parse_text};
 
 use super::{imports, pairs};
@@ -93,7 +95,10 @@ fn leaves_block_open(document: &Document) -> bool {
     if !document.format.is_markdown() {
         return false;
     }
-    let text = document.text.replace('\r', "\n");
+    let mut text = Cow::from(&document.text);
+    if text.contains('\r') {
+        text = text.replace('\r', "\n").into();
+    }
     let is_fence = |line: &&str| {
         let is_code_span = line.trim_start_matches('`').contains('`');
         line.starts_with("~~~") || (line.starts_with("```") && !is_code_span)

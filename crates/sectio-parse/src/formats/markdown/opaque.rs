@@ -85,6 +85,9 @@ pub(super) fn blanked(text: &str, start: usize) -> Cow<'_, str> {
             Err(stop) => searched[kind] = stop,
         }
     }
+    if markdown.is_empty() {
+        return Cow::Borrowed(text);
+    }
     markdown += &text[markdown.len()..];
     Cow::Owned(markdown)
 }

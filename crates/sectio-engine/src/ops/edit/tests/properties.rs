@@ -49,7 +49,7 @@ fn encode(encoding: &'static Encoding, text: &str) -> Vec<u8> {
         encoding,
         ..Default::default()
     };
-    encoding.encode(text).unwrap()
+    encoding.encode(text).unwrap().into_owned()
 }
 
 /// A Markdown document as its blocks. A heading has its rank and a paragraph 0.
