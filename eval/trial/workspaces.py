@@ -19,13 +19,12 @@ def git(root: Path, *arguments: str) -> str:
     return subprocess.run([*GIT, *arguments], cwd=root, check=True, capture_output=True, text=True).stdout
 
 
-def replace_lines(root: Path, replacements: list[Json]) -> None:
-    """Each has a `path`, its lines from `start` to `end` as they are committed, and their new `text`."""
-    for replacement in sorted(replacements, key=lambda it: -int(it["start"])):
-        file = root / replacement["path"]
-        lines = file.read_bytes().splitlines(keepends=True)
-        lines[replacement["start"] - 1 : replacement["end"]] = [replacement["text"].encode()]
-        file.write_bytes(b"".join(lines))
+def splice(root: Path, splices: list[Json]) -> None:
+    """Each gives new `text` to the committed bytes of `path` from `start` up to `end`. They are in order."""
+    for one in reversed(splices):
+        file = root / one["path"]
+        old = file.read_bytes()
+        file.write_bytes(old[: one["start"]] + one["text"].encode() + old[one["end"] :])
 
 
 def prepare(task: Json, corpora: Path, copies: Path) -> Path:
@@ -38,7 +37,7 @@ def prepare(task: Json, corpora: Path, copies: Path) -> Path:
     git(root, "init")
     git(root, "add", "--all", "--force")
     git(root, "commit", "--message", "Start")
-    replace_lines(root, task.get("uncommitted", []))
+    splice(root, task.get("uncommitted", []))
     return root
 
 
