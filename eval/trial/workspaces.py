@@ -29,7 +29,7 @@ def splice(root: Path, splices: list[Json]) -> None:
 
 def prepare(task: Json, corpora: Path, copies: Path) -> Path:
     """Returns the task's root. One to review has its change as uncommitted work."""
-    corpus = (corpora / task["workspace"]).resolve()
+    corpus = (corpora / str(task["workspace"])).resolve()
     if kind_of(task) == "find":
         return corpus
     root: Path = copies / task["id"]

@@ -33,6 +33,17 @@ fn json_says_so_where_not_even_one_item_fits() {
 }
 
 #[test]
+fn json_under_the_least_budget_still_has_or_names_a_hit() {
+    let page = format!(
+        "# Tides\n\n{}",
+        "The tide turns twice a day.\n\n".repeat(40)
+    );
+    let project = Project::new(&[("a.md", &page)]);
+    let reply = project.json(&["compose", "tide", "--budget", "100"]);
+    assert_eq!(reply["next"], "a.md#tides", "{reply}");
+}
+
+#[test]
 fn json_counts_the_copies_that_it_has_no_room_for() {
     let project = Project::new(&[]);
     for number in 0..200 {

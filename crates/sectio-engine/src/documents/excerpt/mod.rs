@@ -105,6 +105,15 @@ impl MarkedText {
         self.lines.iter().map(|line| line.tokens).sum()
     }
 
+    /// The size of its marked lines alone.
+    pub fn marked_tokens(&self) -> usize {
+        let mut marked: Vec<usize> = self.marks.iter().map(|&mark| self.line_at(mark)).collect();
+        marked.sort_unstable();
+        marked.dedup();
+        let lines = marked.into_iter().filter_map(|line| self.lines.get(line));
+        lines.map(|line| line.tokens).sum()
+    }
+
     /// What [`MarkedText::tokens`] would be for a span.
     pub fn tokens_of(source: &Source, span: &Span) -> usize {
         let lines = blocks::lines(source, span);

@@ -40,10 +40,7 @@ pub fn choose(text: &MarkedText, room: usize) -> Vec<Span> {
     } else {
         &text.marks
     };
-    let mut marked_lines: Vec<usize> = marks.iter().map(|&mark| text.line_at(mark)).collect();
-    marked_lines.sort_unstable();
-    marked_lines.dedup();
-    let marked_tokens: usize = marked_lines.iter().map(|&line| selection.cost(line)).sum();
+    let marked_tokens = text.marked_tokens();
     for (position, &mark) in marks.iter().enumerate() {
         let mut share = selection.room;
         if marked_tokens > room {

@@ -101,9 +101,10 @@ pub fn incoming(
     };
     if !search.unlikely.is_empty() {
         edges.warning = Some(format!(
-            "left out {} on unknown receivers in files that never name this type, since many \
+            "left out {} of {} on unknown receivers in files that never name this type, since many \
             types have such a method; grep finds them",
-            counted(search.unlikely.len(), "call")
+            counted(search.unlikely.len(), "call"),
+            target.reference()
         ));
     }
     Ok(edges)

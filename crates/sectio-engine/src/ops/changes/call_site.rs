@@ -4,7 +4,7 @@
 use sectio_parse::Span;
 
 use crate::documents::Target;
-use crate::documents::excerpt::{Excerpt, MarkedText, Room, line_spans, line_tokens, scope_around};
+use crate::documents::excerpt::{Excerpt, MarkedText, Room, line_spans, scope_around};
 use crate::index::words::split;
 
 const MOST_USES: usize = 2;
@@ -29,19 +29,18 @@ pub fn excerpt(caller: &Target, line: usize, context: usize) -> Option<Excerpt> 
         };
         marked.extend(lines.filter(has_name).take(MOST_USES));
     }
-    let sizes = marked.iter().map(|line| line_tokens(&shown[line.clone()]));
-    let room = Room::of(sizes.sum::<usize>().min(MOST_TOKENS) + context);
     let marks = marked.iter().map(|line| line.start).collect();
     let scope = if context == 0 {
         start..marked.last()?.end
     } else {
         section
     };
-    Some(MarkedText::new(source, scope, marks).excerpt(room))
+    let text = MarkedText::new(source, scope, marks);
+    Some(text.excerpt(Room::of(text.marked_tokens().min(MOST_TOKENS) + context)))
 }
 
 /// The first name that a line seems to assign to. A wrong guess only costs room.
-fn assigned_name(line: &str) -> Option<&str> {
+pub fn assigned_name(line: &str) -> Option<&str> {
     let (left, right) = line.split_once('=')?;
     let is_comparison = right.starts_with(['=', '>']) || left.ends_with(['!', '<']);
     let is_argument = left.matches('(').count() > left.matches(')').count();

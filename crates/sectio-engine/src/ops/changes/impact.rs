@@ -8,8 +8,8 @@ use serde::Serialize;
 use super::call_site;
 use super::matching::Difference;
 use super::unit::Unit;
-use crate::base::Result;
 use crate::base::text::clip_around;
+use crate::base::{Kind, Result};
 use crate::documents::excerpt::Excerpt;
 use crate::documents::{Documents, Target};
 use crate::graph::{Edge, Graph, Neighbour, Node, Route};
@@ -65,6 +65,7 @@ impl Impact {
     pub fn of(documents: &Documents, mut graph: Graph, differences: &[Difference]) -> Result<Self> {
         let mut impact = Self::default();
         impact.add_dangling(&mut graph, differences)?;
+        impact.add_dangling_variables(&mut graph, differences)?;
         impact.add_callers(documents, &mut graph, differences)?;
         // Otherwise they keep the order of `first_lookups`.
         for list in [&mut impact.callers, &mut impact.tests] {
@@ -124,6 +125,44 @@ impl Impact {
                 "former callers are not listed where something else has the same name; grep for {}",
                 clip_around(&untraced.join(", "), 0, UNTRACED_NAMES_BYTES)
             ));
+        }
+        Ok(())
+    }
+
+    /// A variable of one line may be no section, and is then a line of its file's own text.
+    fn add_dangling_variables(
+        &mut self,
+        graph: &mut Graph,
+        differences: &[Difference],
+    ) -> Result<()> {
+        let mut gone = Vec::new();
+        for difference in differences {
+            if let (Some(old), Some(_)) = (&difference.old, &difference.new)
+                && old.index.is_none()
+                && old.source.kind == Kind::Code
+            {
+                let (removed, added) = difference.lines.edited_texts();
+                let kept: HashSet<&str> = added.into_iter().filter_map(top_level_name).collect();
+                let names = removed.into_iter().filter_map(top_level_name);
+                gone.extend(
+                    names
+                        .filter(|name| !kept.contains(name))
+                        .map(|name| (old.path(), name)),
+                );
+            }
+        }
+        self.limit_lookups(&mut gone, "references to variables that are gone");
+        for (path, name) in gone {
+            let found = graph.dangling_names(path, name)?;
+            for neighbour in found.neighbours {
+                let reaches = format!("{path}#{name}");
+                if let Some(mut dependent) = Dependent::of(graph, neighbour, &reaches, 1) {
+                    dependent.dangling = true;
+                    // The name was read off a line, not a syntax tree.
+                    dependent.approximate = true;
+                    self.callers.push(dependent);
+                }
+            }
         }
         Ok(())
     }
@@ -253,6 +292,14 @@ fn on_disk(documents: &Documents, unit: &Unit) -> Option<Target> {
         .iter()
         .position(|it| it.anchor == *anchor)?;
     Some(Target::of_section(live, index))
+}
+
+/// The name that an unindented line assigns to.
+fn top_level_name(line: &str) -> Option<&str> {
+    if line.starts_with(char::is_whitespace) {
+        return None;
+    }
+    call_site::assigned_name(line)
 }
 
 fn head(unit: &Unit) -> Option<&str> {

@@ -51,6 +51,8 @@ pub struct Layout<'a> {
     pub files: &'a [FileVersions<Arc<Source>>],
     /// Those of the first rows. The others are files without lines.
     pub differences: &'a [Difference],
+    /// The request names a path, and so gets all the callers and tests that fit.
+    pub is_narrowed: bool,
 }
 
 impl Layout<'_> {
@@ -89,7 +91,8 @@ impl Layout<'_> {
         let list = self.with_excerpts(list, &whole, aim.max(SMALL_REVIEW_TOKENS));
         let shown = list.callers.len() + list.tests.len();
         let all = impact.callers.len() + impact.tests.len();
-        let list = self.with_impact(list, impact, shown..=all, aim);
+        let for_all = if self.is_narrowed { usize::MAX } else { aim };
+        let list = self.with_impact(list, impact, shown..=all, for_all);
         let list = self.with_call_sites(list, impact);
         self.with_more_of_functions(list, &edited)
     }

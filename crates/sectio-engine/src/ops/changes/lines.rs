@@ -137,6 +137,14 @@ impl LineDiff {
         self.removed.len()
     }
 
+    /// The text of the lines that only the old version has, and of those that only the new one has.
+    pub fn edited_texts(&self) -> (Vec<&str>, Vec<&str>) {
+        (
+            texts(&self.old, &self.removed),
+            texts(&self.new, &self.added),
+        )
+    }
+
     /// Whether anything differs at or after an offset of the new text.
     pub fn reaches(&self, offset: usize) -> bool {
         self.added.iter().any(|line| line.span.end > offset)
@@ -213,7 +221,9 @@ impl LineDiff {
             // A line that is too long is cut around its first mark, so those at edits go first.
             let mut marks: Vec<usize> = added.iter().map(EditedLine::first_difference).collect();
             marks.extend(hunks.iter().map(|&place| place.min(end - 1)));
-            let edited = total_tokens(added).min(room);
+            // Where lines were only removed, a mark is on an unchanged line, which needs room too.
+            let text = MarkedText::new(&new.source, span.clone(), marks);
+            let edited = text.marked_tokens().min(room);
             let with_windows =
                 |each: usize| Room::of(edited + SIGNATURE_TOKENS + each * hunks.len());
             let room = match context {
@@ -225,7 +235,7 @@ impl LineDiff {
                     ..Room::of(room)
                 },
             };
-            let mut excerpt = MarkedText::new(&new.source, span.clone(), marks).excerpt(room);
+            let mut excerpt = text.excerpt(room);
             if let Some(first) = excerpt.lines.first_mut() {
                 first.after_gap |= position > 0;
             }
@@ -282,6 +292,14 @@ fn edited_lines(lines: &[Line], counterparts: &[Line], hunk: usize) -> Vec<Edite
         });
     }
     edited
+}
+
+fn texts<'a>(version: &'a Option<OwnText>, lines: &[EditedLine]) -> Vec<&'a str> {
+    let Some(version) = version else {
+        return Vec::new();
+    };
+    let shown = version.source.document.shown();
+    lines.iter().map(|line| &shown[line.span.clone()]).collect()
 }
 
 fn total_tokens(lines: &[EditedLine]) -> usize {

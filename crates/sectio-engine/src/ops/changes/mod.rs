@@ -167,6 +167,7 @@ impl Operation for Changes {
                 page: &page,
                 files: &files.parsed,
                 differences,
+                is_narrowed: !self.path.is_empty(),
             };
             list = layout.fill(list, &impact);
         }

@@ -104,6 +104,51 @@ fn a_function_that_is_only_passed_on_has_its_user_listed() {
 }
 
 #[test]
+fn a_renamed_constant_dangles_where_it_is_imported() {
+    check_dangling(
+        &[
+            ("a.py", "LIMIT = 20\nOTHER = 1\n"),
+            ("b.py", "from a import LIMIT, OTHER\n"),
+        ],
+        |scratch| scratch.write("a.py", "MOST = 20\nOTHER = 2\n"),
+        expect![[r#"
+            callers
+             b.py:1-1  still names LIMIT, which is gone  (approximate)
+            1: from a import LIMIT, OTHER
+        "#]],
+    );
+}
+
+#[test]
+fn a_removal_takes_no_room_from_an_added_line() {
+    let kept = "from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator\n";
+    let added = "__all__ = [\"USE_CLIENT_DEFAULT\", \"AsyncClient\", \"Client\"]\n";
+    let scratch = repository(&[("a.py", &format!("import os\n{kept}import re\n{SCALE}"))]);
+    scratch.write("a.py", format!("{kept}import re\n{added}{SCALE}"));
+    let text = scratch.text(Changes::default(), 0);
+    assert!(text.contains(kept) && text.contains(added), "{text}");
+}
+
+#[test]
+fn a_named_path_gets_all_its_callers() {
+    let caller = |number| format!("def use_{number}():\n    return scale(1)\n\n\n");
+    let callers: String = (0..60).map(caller).collect();
+    let user = format!("from a import scale\n\n\n{callers}");
+    let scratch = repository(&[("a.py", SCALE), ("b.py", &user)]);
+    scratch.write("a.py", SCALE.replace("* 2", "* 3"));
+    assert!(
+        scratch
+            .text(Changes::default(), 0)
+            .contains("more; name a path")
+    );
+    let narrowed = Changes {
+        path: vec!["a.py".into()],
+        ..Changes::default()
+    };
+    assert_eq!(scratch.text(narrowed, 0).matches("uses scale").count(), 60);
+}
+
+#[test]
 fn an_edit_comes_with_its_callers_and_the_tests_that_reach_it() {
     check(
         &[

@@ -74,7 +74,11 @@ pub fn candidates(
                 filter,
                 exact: false,
                 within: Within::Everything,
-                count: (call.budget.tokens() / SMALL_PASSAGE_TOKENS).min(MOST_HITS),
+                count: call
+                    .budget
+                    .tokens()
+                    .div_ceil(SMALL_PASSAGE_TOKENS)
+                    .min(MOST_HITS),
             };
             let index = workspace.index_over(request.filter.paths())?;
             let mut ranking = rank::search(&index, &request, call)?;

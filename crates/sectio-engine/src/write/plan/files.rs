@@ -5,7 +5,7 @@
 use super::Plan;
 use crate::base::{Code, DocId, Error, Origin, Result};
 use crate::documents::PathFilter;
-use crate::files::{self, fault_warnings};
+use crate::files::{self, Skip, fault_warnings};
 use crate::write::draft::as_document_text;
 use crate::write::text::find::Replacement;
 use crate::write::text::lines::without_lone_returns;
@@ -56,11 +56,9 @@ impl Plan<'_> {
         }
         if !has_matched {
             let message = format!("`old` is not in any file of {scope}");
-            return Err(Error::new(
-                Code::NotFound,
-                message,
-                "grep shows how it is spelled",
-            ));
+            let passed_over = self.findings.warnings.first();
+            let hint = passed_over.map_or("grep shows how it is spelled", String::as_str);
+            return Err(Error::new(Code::NotFound, message, hint));
         }
         Ok(())
     }
@@ -128,7 +126,17 @@ impl Plan<'_> {
                 .warn_all(fault_warnings([&(path.to_owned(), skip)]));
             return false;
         }
-        files::content_rule(path, &bytes).is_none()
-            && sectio_parse::decode(&bytes).is_ok_and(|decoded| occurs_in(&decoded.text))
+        let holds_it =
+            || sectio_parse::decode(&bytes).is_ok_and(|decoded| occurs_in(&decoded.text));
+        match files::content_rule(path, &bytes) {
+            None => holds_it(),
+            Some(skip @ Skip::Minified) if holds_it() => {
+                self.findings.warn(format!(
+                    "{path} has `old` too, but is {skip} and changes only if it is named"
+                ));
+                false
+            }
+            Some(_) => false,
+        }
     }
 }

@@ -237,3 +237,15 @@ fn an_interrupted_edit_is_undone_unless_every_file_was_written() {
         assert_eq!(["a", "b"].map(|path| text(&scratch, path)), wanted);
     }
 }
+
+#[test]
+fn a_minified_file_that_keeps_the_old_text_is_named() {
+    let minified = "old();".repeat(400);
+    let scratch = Scratch::new(&[("a.js", "old();\n"), ("b.js", &minified)]);
+    // The second time, it is the only one that has it.
+    for _ in 0..2 {
+        let reply = scratch.text(everywhere(".", "old", "new"), 0);
+        assert!(reply.contains("b.js has `old` too"), "{reply}");
+    }
+    assert_eq!(text(&scratch, "b.js"), minified);
+}

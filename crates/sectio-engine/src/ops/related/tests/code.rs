@@ -182,6 +182,10 @@ fn commonjs_exports_are_traced() {
         ("user.js", user),
     ];
     check_callers("net.js#dial", &files);
+
+    let own = "exports.dial = function () {}\nexports.redial = function (dial) {\n  \
+        exports.dial() <-\n  module.exports.dial() <-\n  dial()\n}\n";
+    check_callers("own.js#dial", &[("own.js", own)]);
 }
 
 #[test]
@@ -276,7 +280,7 @@ fn calls_of_a_common_name_are_listed_where_the_type_is_named_and_else_counted() 
     ]);
     let reply = scratch.run(request("models.py#Model1.save", &[Edge::Caller]), 0);
     expect![[r#"
-        warning: left out 1 call on unknown receivers in files that never name this type, since many types have such a method; grep finds them
+        warning: left out 1 call of models.py#Model1.save on unknown receivers in files that never name this type, since many types have such a method; grep finds them
         caller (approximate)
           near.py#f  ~7 tok  line 2
     "#]]

@@ -51,10 +51,8 @@ pub static FORMS: Forms = Forms {
             Literal,
         ),
         ("predefined_type", Custom(predefined_type)),
-        (
-            "member_expression, nested_identifier",
-            Member("object", "property"),
-        ),
+        ("member_expression", Custom(member_access)),
+        ("nested_identifier", Member("object", "property")),
         ("nested_type_identifier", Member("module", "name")),
         ("call_expression", Custom(call)),
         ("new_expression", Call("constructor", "arguments/")),
@@ -255,6 +253,23 @@ fn parameter_properties<'t>(walker: &mut Walker<'_, 't>, body: Node<'t>) -> Expr
         }
     }
     UNKNOWN
+}
+
+/// `exports.name` is the file's own `name`, where [`assignment`] binds it.
+fn member_access<'t>(walker: &mut Walker<'_, 't>, node: Node<'t>) -> ExprId {
+    if let Some(property) = walker.first(node, "?object=exports,module.exports/property") {
+        let name = walker.out.name(walker.text_of(property));
+        let value = walker.out.expression(Expr::Name(FILE_SCOPE, name));
+        let offset = walker.offset_of(property);
+        walker.out.refer(offset, ReferenceKind::Use, value);
+        walker.skip_children(node);
+        return value;
+    }
+    let object = walker.value_at(node, "object");
+    match walker.first(node, "property") {
+        Some(property) => walker.refer_to_member(object, property),
+        None => UNKNOWN,
+    }
 }
 
 fn assignment<'t>(walker: &mut Walker<'_, 't>, node: Node<'t>) -> ExprId {
