@@ -53,6 +53,8 @@ pub struct Layout<'a> {
     pub differences: &'a [Difference],
     /// The request names a path, and so gets all the callers and tests that fit.
     pub is_narrowed: bool,
+    /// The request names no revision. Only then may a reply outgrow a small diff.
+    pub is_uncommitted: bool,
 }
 
 impl Layout<'_> {
@@ -86,19 +88,24 @@ impl Layout<'_> {
             (aim / IMPACT_SHARE_OF_AIM).min(self.page.budget().tokens() / IMPACT_SHARE_OF_BUDGET);
         let dependents =
             (for_impact / DEPENDENT_TOKENS).max(FEWEST_DEPENDENTS) + impact.dangling_count();
+        let for_review = if self.is_uncommitted {
+            SMALL_REVIEW_TOKENS
+        } else {
+            SMALL_REVIEW_TOKENS.min(aim)
+        };
         let list = self.with_impact(list, impact, 0..=dependents, usize::MAX);
         let list = self.with_excerpts(list, &edited, usize::MAX);
-        let list = self.with_excerpts(list, &whole, aim.max(SMALL_REVIEW_TOKENS));
+        let list = self.with_excerpts(list, &whole, aim.max(for_review));
         let shown = list.callers.len() + list.tests.len();
         let all = impact.callers.len() + impact.tests.len();
         let for_all = if self.is_narrowed { usize::MAX } else { aim };
         let list = self.with_impact(list, impact, shown..=all, for_all);
-        let list = self.with_call_sites(list, impact);
-        self.with_more_of_functions(list, &edited)
+        let list = self.with_call_sites(list, impact, for_review);
+        self.with_more_of_functions(list, &edited, for_review)
     }
 
     /// Gives as many of the first callers as fit the text of their call.
-    fn with_call_sites(&self, mut list: ChangeList, impact: &Impact) -> ChangeList {
+    fn with_call_sites(&self, mut list: ChangeList, impact: &Impact, aim: usize) -> ChangeList {
         let context = match impact.callers.len() {
             count @ 1..=FEW_CALLERS => CALL_CONTEXT_TOKENS / count,
             _ => 0,
@@ -110,7 +117,7 @@ impl Layout<'_> {
                 longer.total_callers = impact.callers.len();
             }
             longer.callers[position].excerpt = caller.call_site(context);
-            if !self.holds(&longer, SMALL_REVIEW_TOKENS) {
+            if !self.holds(&longer, aim) {
                 break;
             }
             list = longer;
@@ -119,8 +126,13 @@ impl Layout<'_> {
     }
 
     /// Shows more of as many as fit of the functions at `positions`, those that lack least first.
-    fn with_more_of_functions(&self, mut list: ChangeList, positions: &[usize]) -> ChangeList {
-        if !self.holds(&list, SMALL_REVIEW_TOKENS) {
+    fn with_more_of_functions(
+        &self,
+        mut list: ChangeList,
+        positions: &[usize],
+        aim: usize,
+    ) -> ChangeList {
+        if !self.holds(&list, aim) {
             return list;
         }
         let mut functions = Vec::new();
@@ -143,7 +155,7 @@ impl Layout<'_> {
             }
             for wider in choices {
                 let narrower = list.changes[position].excerpt.replace(wider);
-                if !self.holds(&list, SMALL_REVIEW_TOKENS) {
+                if !self.holds(&list, aim) {
                     list.changes[position].excerpt = narrower;
                 }
             }

@@ -168,6 +168,7 @@ impl Operation for Changes {
                 files: &files.parsed,
                 differences,
                 is_narrowed: !self.path.is_empty(),
+                is_uncommitted: range.is_none(),
             };
             list = layout.fill(list, &impact);
         }
