@@ -47,7 +47,7 @@ impl TextEncoding {
 
     /// The bytes of a file with this text. `None` if the encoding cannot hold all of it.
     pub fn encode(self, text: &str) -> Option<Cow<'_, [u8]>> {
-        if self.encoding == encoding_rs::UTF_8 && self.bom == 0 {
+        if self.encoding == UTF_8 && self.bom == 0 {
             return Some(text.as_bytes().into());
         }
         let bom = if self.bom > 0 { "\u{feff}" } else { "" };

@@ -111,14 +111,7 @@ impl Impact {
             };
             // Another type, in the workspace or outside it, may have a member of the same name.
             let is_member = old.section().is_some_and(|section| section.depth > 1);
-            for neighbour in found {
-                let reaches = old.target().reference();
-                if let Some(mut dependent) = Dependent::of(graph, neighbour, &reaches, 1) {
-                    dependent.dangling = true;
-                    dependent.approximate = is_member;
-                    self.callers.push(dependent);
-                }
-            }
+            self.push_dangling(graph, found, &old.target().reference(), is_member);
         }
         if !untraced.is_empty() {
             self.warnings.push(format!(
@@ -153,18 +146,29 @@ impl Impact {
         }
         self.limit_lookups(&mut gone, "references to variables that are gone");
         for (path, name) in gone {
-            let found = graph.dangling_names(path, name)?;
-            for neighbour in found.neighbours {
-                let reaches = format!("{path}#{name}");
-                if let Some(mut dependent) = Dependent::of(graph, neighbour, &reaches, 1) {
-                    dependent.dangling = true;
-                    // The name was read off a line, not a syntax tree.
-                    dependent.approximate = true;
-                    self.callers.push(dependent);
-                }
-            }
+            let found = graph.dangling_names(path, name)?.neighbours;
+            // The name was read off a line, not a syntax tree.
+            let is_approximate = true;
+            self.push_dangling(graph, found, &format!("{path}#{name}"), is_approximate);
         }
         Ok(())
+    }
+
+    /// Lists `found` as broken references to `gone`.
+    fn push_dangling(
+        &mut self,
+        graph: &mut Graph,
+        found: Vec<Neighbour>,
+        gone: &str,
+        is_approximate: bool,
+    ) {
+        for neighbour in found {
+            if let Some(mut dependent) = Dependent::of(graph, neighbour, gone, 1) {
+                dependent.dangling = true;
+                dependent.approximate = is_approximate;
+                self.callers.push(dependent);
+            }
+        }
     }
 
     fn add_callers(

@@ -15,7 +15,7 @@ use foldhash::HashSet;
 use sectio_tokens as tokens;
 
 use super::impact::Impact;
-use super::lines::{Context, UNLIMITED_ROOM};
+use super::lines::{Context, DiffExcerpt, UNLIMITED_ROOM};
 use super::matching::Difference;
 use super::versions::FileVersions;
 use super::{ChangeList, render};
@@ -148,19 +148,32 @@ impl Layout<'_> {
         }
         functions.sort_by_key(|&(lacking, _, _)| lacking);
         for (lacking, position, whole) in functions {
-            let lines = &self.differences[position].lines;
-            let mut choices = vec![lines.excerpt(UNLIMITED_ROOM, Context::Wide)];
-            if lacking <= MOST_LINES_TO_FINISH {
-                choices.push(whole);
+            if lacking <= MOST_LINES_TO_FINISH && self.try_excerpt(&mut list, position, whole, aim)
+            {
+                continue;
             }
-            for wider in choices {
-                let narrower = list.changes[position].excerpt.replace(wider);
-                if !self.holds(&list, aim) {
-                    list.changes[position].excerpt = narrower;
-                }
-            }
+            let wide = self.differences[position]
+                .lines
+                .excerpt(UNLIMITED_ROOM, Context::Wide);
+            self.try_excerpt(&mut list, position, wide, aim);
         }
         list
+    }
+
+    /// Gives the row at `position` this excerpt if the list then still fits. Returns whether it did.
+    fn try_excerpt(
+        &self,
+        list: &mut ChangeList,
+        position: usize,
+        excerpt: DiffExcerpt,
+        aim: usize,
+    ) -> bool {
+        let before = list.changes[position].excerpt.replace(excerpt);
+        let fits = self.holds(list, aim);
+        if !fits {
+            list.changes[position].excerpt = before;
+        }
+        fits
     }
 
     /// The estimated size of what `git diff` prints for the same files.

@@ -69,11 +69,22 @@ impl EditedFile {
     }
 }
 
-/// What the figures in a file's row are.
-#[derive(Clone, Copy)]
+/// What the figures in the total and in each file's row are.
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Counted {
     Occurrences,
     Lines,
+}
+
+impl Counted {
+    /// Occurrences if `all` made every one of the changes.
+    fn of(changes: &[DocumentChange]) -> Self {
+        if changes.iter().all(|change| change.replaced > 0) {
+            Self::Occurrences
+        } else {
+            Self::Lines
+        }
+    }
 }
 
 /// What the reply's first words say happened.
@@ -109,11 +120,12 @@ pub fn of(headline: Headline, reference: &str, written: Written, call: &Call) ->
     } else {
         (call.budget.tokens(), call.budget.tokens())
     };
+    let unit = Counted::of(&written.changes);
     let (listed, summary) = page
         .fit(files.len().min(most_files), |count| {
-            opening.clone() + &file_rows(&files, count)
+            opening.clone() + &file_rows(&files, count, unit)
         })
-        .unwrap_or_else(|| (0, opening.clone() + &file_rows(&files, 0)));
+        .unwrap_or_else(|| (0, opening.clone() + &file_rows(&files, 0, unit)));
     let with_diff = |count: usize| {
         let mut text = summary.clone() + &diff[..count].concat();
         if count < diff.len() {
@@ -194,7 +206,7 @@ fn counts(written: &Written, listed_files: usize) -> String {
     let added: usize = changes.iter().map(|change| change.diff.added).sum();
     let removed: usize = changes.iter().map(|change| change.diff.removed).sum();
     let replaced: usize = changes.iter().map(|change| change.replaced).sum();
-    let mut counts = if changes.iter().all(|change| change.replaced > 0) {
+    let mut counts = if Counted::of(changes) == Counted::Occurrences {
         format!("{replaced} replaced")
     } else {
         format!("+{added} -{removed} lines")
@@ -208,13 +220,7 @@ fn counts(written: &Written, listed_files: usize) -> String {
     counts
 }
 
-fn file_rows(files: &[EditedFile], count: usize) -> String {
-    // The rows count what their total does.
-    let unit = if files.iter().all(|file| file.replaced > 0) {
-        Counted::Occurrences
-    } else {
-        Counted::Lines
-    };
+fn file_rows(files: &[EditedFile], count: usize, unit: Counted) -> String {
     let row = |file: &EditedFile| file.row(unit);
     let mut rows: String = files[..count].iter().map(row).collect();
     if count < files.len() {
@@ -227,7 +233,7 @@ fn file_rows(files: &[EditedFile], count: usize) -> String {
 /// are many, or if anything else changed.
 fn replaced_lines(changes: &[DocumentChange], files: &[EditedFile]) -> Option<String> {
     let count: usize = changes.iter().map(|change| change.diff.added).sum();
-    if count > MOST_REPLACED_LINES || changes.iter().any(|change| change.replaced == 0) {
+    if count > MOST_REPLACED_LINES || Counted::of(changes) == Counted::Lines {
         return None;
     }
     let mut text = String::new();

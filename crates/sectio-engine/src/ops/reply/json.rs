@@ -46,6 +46,13 @@ impl Tool {
             reply.text = format!("{}\n", with_shorter_lists(value, half));
             Ok(reply)
         };
+        let with_excess_named = |mut reply: Reply<Json>| {
+            if tokens::at_most(&reply.text, allowed) {
+                return Ok(reply);
+            }
+            reply.warnings.push("over the budget as JSON".to_owned());
+            as_json(reply)
+        };
         if call.budget == Budget::UNLIMITED {
             return as_json(self.run(matches, workspace, call)?);
         }
@@ -55,8 +62,7 @@ impl Tool {
             if !is_default {
                 once.budget = Budget::of_tokens(half.tokens().max(Budget::LEAST));
             }
-            let reply = as_json(self.run(matches, workspace, &once)?)?;
-            return as_json(with_excess_named(reply, allowed));
+            return with_excess_named(as_json(self.run(matches, workspace, &once)?)?);
         }
 
         let first = self.run(matches, workspace, call)?;
@@ -66,7 +72,7 @@ impl Tool {
         smaller.unrecorded = true;
         for _ in 0..MOST_REPEATS {
             if tokens::at_most(&reply.text, allowed) {
-                break;
+                return Ok(reply);
             }
             let share = allowed as f64 / tokens::count(&reply.text) as f64;
             // The text may be far under its budget, and it is the text that has to shrink.
@@ -82,16 +88,8 @@ impl Tool {
                 Err(_) => break,
             }
         }
-        as_json(with_excess_named(reply, allowed))
+        with_excess_named(reply)
     }
-}
-
-/// Warns if the JSON in a reply's text is still larger than it may be.
-fn with_excess_named(mut reply: Reply<Json>, allowed: usize) -> Reply<Json> {
-    if !tokens::at_most(&reply.text, allowed) {
-        reply.warnings.push("over the budget as JSON".to_owned());
-    }
-    reply
 }
 
 /// Cuts the counted lists to a length at which they fit the budget together, and warns of that.

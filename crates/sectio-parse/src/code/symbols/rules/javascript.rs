@@ -265,11 +265,7 @@ fn member_access<'t>(walker: &mut Walker<'_, 't>, node: Node<'t>) -> ExprId {
         walker.skip_children(node);
         return value;
     }
-    let object = walker.value_at(node, "object");
-    match walker.first(node, "property") {
-        Some(property) => walker.refer_to_member(object, property),
-        None => UNKNOWN,
-    }
+    walker.read_member(node, "object", "property")
 }
 
 fn assignment<'t>(walker: &mut Walker<'_, 't>, node: Node<'t>) -> ExprId {

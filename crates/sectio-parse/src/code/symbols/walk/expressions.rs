@@ -127,7 +127,7 @@ impl<'t> Walker<'_, 't> {
         }
     }
 
-    fn read_member(&mut self, node: Node<'t>, object: NodePath, name: NodePath) -> ExprId {
+    pub fn read_member(&mut self, node: Node<'t>, object: NodePath, name: NodePath) -> ExprId {
         let object = match self.first(node, object) {
             Some(object) => self.value(object),
             None => UNKNOWN,
