@@ -4,8 +4,8 @@
 //!
 //! - Writes are not synced, as a cache that a crash tears is rebuilt. With syncs, finding a file
 //!   that was just saved took 33 ms instead of 27 (the median of 40, in a server on npm's manual).
-//! - Postings and passages are read rather than mapped. Mapped, they took a server on Django from
-//!   37 to 45 MB resident after 100 queries, and that grows to the size of the index.
+//! - Large files of postings and passages are read rather than mapped. Mapped, they took a server
+//!   on Django from 37 to 45 MB resident after 100 queries, and that grows to the size of the index.
 //! - tantivy's locks are not taken, since one lock in `store` covers postings and manifest alike.
 
 use std::fs::{self, File};
@@ -18,6 +18,12 @@ use tantivy::directory::{
     AntiCallToken, Directory, DirectoryLock, FileHandle, Lock, MmapDirectory, OwnedBytes,
     RamDirectory, TerminatingWrite, WatchCallback, WatchHandle, WritePtr,
 };
+
+use crate::base::platform;
+
+/// A file that is read keeps its handle, and one that is mapped does not. Each save leaves a small
+/// segment and each mounted package has a small index, so these must cost no handles.
+const MAX_MAPPED_BYTES: usize = 1 << 20;
 
 /// Where an index is kept.
 #[derive(Clone, Debug)]
@@ -76,8 +82,6 @@ pub fn files(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten()
 }
 
-use crate::base::platform;
-
 #[derive(Clone, Debug)]
 struct CacheDirectory {
     path: PathBuf,
@@ -93,7 +97,9 @@ impl Directory for CacheDirectory {
             let unreadable = |error| OpenReadError::wrap_io_error(error, path.into());
             let file = File::open(self.path.join(path)).map_err(unreadable)?;
             let size = file.metadata().map_err(unreadable)?.len() as usize;
-            return Ok(Arc::new(UnmappedFile { file, size }));
+            if size > MAX_MAPPED_BYTES {
+                return Ok(Arc::new(UnmappedFile { file, size }));
+            }
         }
         self.mapped.get_file_handle(path)
     }
