@@ -8,10 +8,11 @@ use std::iter::repeat_n;
 use std::time::Instant;
 
 use foldhash::HashMap;
+use sectio_parse::Span;
 use similar::{Algorithm, DiffOp};
 
 /// How many items are compared on either side of those that differ, for a hunk to slide over.
-const MARGIN: usize = 100;
+pub const MARGIN: usize = 100;
 /// The number of every item beyond the margins, which is the same on both sides.
 const SHARED: usize = usize::MAX;
 
@@ -38,11 +39,42 @@ pub fn steps<T: Eq + Hash>(old: &[T], new: &[T], deadline: Option<Instant>) -> V
     similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline)
 }
 
+/// The whole lines of each text from the first that differs to the last, with `margin` more on
+/// either side. It splits no text into lines, so a small edit of a large one costs little.
+pub fn differing_lines(old: &str, new: &str, margin: usize) -> (Span, Span) {
+    let is_same = |(a, b): &(u8, u8)| a == b;
+    let prefix = old.bytes().zip(new.bytes()).take_while(is_same).count();
+    let from_the_end = old.bytes().rev().zip(new.bytes().rev());
+    let most = old.len().min(new.len()) - prefix;
+    let suffix = from_the_end.take(most).take_while(is_same).count();
+
+    let old = old.as_bytes();
+    let line_above = memchr::memrchr_iter(b'\n', &old[..prefix]).nth(margin);
+    let start = line_above.map_or(0, |at| at + 1);
+    let line_below = memchr::memchr_iter(b'\n', &old[old.len() - suffix..]).nth(margin);
+    let after = line_below.map_or(0, |at| suffix - at - 1);
+    (start..old.len() - after, start..new.len() - after)
+}
+
 #[cfg(test)]
 mod tests {
     use similar::DiffTag;
 
     use super::*;
+
+    #[test]
+    fn the_lines_that_differ_are_whole_and_have_their_margin() {
+        let cases = [
+            ("a\nbé\nc\nd\n", "a\nbè\nc\nd\n", 0, "bé\n", "bè\n"),
+            ("a\nb\nc\nd\n", "a\nb\nx\nd\n", 1, "b\nc\nd\n", "b\nx\nd\n"),
+            ("a\na\n", "a\na\na", 0, "", "a"),
+            ("a\nb\nc", "a b\nc", 0, "a\nb\n", "a b\n"),
+        ];
+        for (old, new, margin, in_old, in_new) in cases {
+            let (old_span, new_span) = differing_lines(old, new, margin);
+            assert_eq!((&old[old_span], &new[new_span]), (in_old, in_new));
+        }
+    }
 
     #[test]
     fn the_steps_of_long_sequences_lead_from_one_to_the_other() {

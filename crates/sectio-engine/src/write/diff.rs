@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use similar::DiffTag;
 use similar::udiff::UnifiedHunkHeader;
+use similar::{DiffOp, DiffTag};
 
 use super::text::lines::without_lone_returns;
 use crate::base::diff;
@@ -82,14 +82,15 @@ impl Diff {
     fn with_detail(before: &str, after: &str, detail: Detail) -> Self {
         let before = without_lone_returns(before);
         let after = without_lone_returns(after);
-        let old: Vec<_> = before.split_inclusive('\n').collect();
-        let new: Vec<_> = after.split_inclusive('\n').collect();
+        let (in_old, in_new) = diff::differing_lines(&before, &after, diff::MARGIN);
+        let lines_above = memchr::memchr_iter(b'\n', before[..in_old.start].as_bytes()).count();
+        let old: Vec<_> = before[in_old].split_inclusive('\n').collect();
+        let new: Vec<_> = after[in_new].split_inclusive('\n').collect();
         let steps = diff::steps(&old, &new, Some(Instant::now() + TIMEOUT));
         let hunks = similar::group_diff_ops(steps, detail.context_lines);
         let mut diff = Self::default();
         for hunk in hunks {
-            let header = UnifiedHunkHeader::new(&hunk);
-            diff.lines.push(format!("{header}\n"));
+            diff.lines.extend(header(&hunk, lines_above));
             for operation in hunk {
                 let removed = &old[operation.old_range()];
                 let added = &new[operation.new_range()];
@@ -101,8 +102,8 @@ impl Diff {
                 diff.push('+', added, removed, detail.changed_width);
                 diff.removed += removed.len();
                 diff.added += added.len();
-                diff.numbers
-                    .extend(operation.new_range().map(|index| index + 1));
+                let numbers = operation.new_range().map(|index| lines_above + index + 1);
+                diff.numbers.extend(numbers);
             }
         }
         diff
@@ -117,5 +118,32 @@ impl Diff {
             let shown = clip_around(line.trim_end_matches(['\r', '\n']), common, width);
             self.lines.push(format!("{sign}{shown}\n"));
         }
+    }
+}
+
+/// The `@@` line of a hunk whose steps count lines from below `lines_above`.
+fn header(hunk: &[DiffOp], lines_above: usize) -> Option<String> {
+    let first = hunk.first()?;
+    let last = hunk.last()?;
+    let whole = DiffOp::Replace {
+        old_index: lines_above + first.old_range().start,
+        old_len: last.old_range().end - first.old_range().start,
+        new_index: lines_above + first.new_range().start,
+        new_len: last.new_range().end - first.new_range().start,
+    };
+    Some(format!("{}\n", UnifiedHunkHeader::new(&[whole])))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_hunk_deep_in_a_long_text_has_its_line_numbers() {
+        let before: String = (1..=900).map(|number| format!("{number}\n")).collect();
+        let diff = Diff::between(&before, &before.replace("\n500\n", "\nx\ny\n"));
+        let expected = "@@ -499,3 +499,4 @@\n 499\n-500\n+x\n+y\n 501\n";
+        assert_eq!(diff.lines.concat(), expected);
+        assert!(diff.added_lines().eq([(500, "x"), (501, "y")]));
     }
 }

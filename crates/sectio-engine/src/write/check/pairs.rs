@@ -9,6 +9,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use sectio_parse::{Document, Format};
 
+use crate::base::diff;
+
 /// How often each kind of pair opens and closes, by its opening and closing mark.
 #[derive(Default)]
 struct Tally(BTreeMap<(String, String), Counts>);
@@ -62,17 +64,9 @@ pub fn newly_unpaired(before: &Document, after: &Document) -> Option<(String, St
 /// Whether a line that differs has a character that any mark is made with. Most edits of prose have
 /// none, which spares counting through the whole document twice.
 fn changes_marks(before: &str, after: &str) -> bool {
-    let old: Vec<&str> = before.lines().collect();
-    let new: Vec<&str> = after.lines().collect();
-    let common_start = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
-    let old = &old[common_start..];
-    let new = &new[common_start..];
-    let from_end = old.iter().rev().zip(new.iter().rev());
-    let common_end = from_end.take_while(|(a, b)| a == b).count();
-    let mut changed = old[..old.len() - common_end]
-        .iter()
-        .chain(&new[..new.len() - common_end]);
-    changed.any(|line| line.contains(['<', '>', '{', '}', ':', '#', '\\', '`', '~']))
+    let (in_old, in_new) = diff::differing_lines(before, after, 0);
+    let marks = ['<', '>', '{', '}', ':', '#', '\\', '`', '~'];
+    before[in_old].contains(marks) || after[in_new].contains(marks)
 }
 
 fn tally(document: &Document) -> Tally {

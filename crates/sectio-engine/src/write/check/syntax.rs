@@ -96,7 +96,7 @@ fn leaves_block_open(document: &Document) -> bool {
         return false;
     }
     let mut text = Cow::from(&document.text);
-    if text.contains('\r') {
+    if memchr::memchr(b'\r', text.as_bytes()).is_some() {
         text = text.replace('\r', "\n").into();
     }
     let is_fence = |line: &&str| {
