@@ -5,6 +5,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, Mutex};
+use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -14,6 +15,9 @@ use super::sync::lock;
 const MAX_THREADS: usize = 8;
 /// The stack of any thread that parses. Parsers recurse on nested input.
 pub const STACK_BYTES: usize = 16 << 20;
+/// The caller waits this long for the last items before it sleeps. Being woken takes as long as
+/// an item of a search does.
+const BUSY_WAIT: Duration = Duration::from_micros(200);
 
 static THREADS: LazyLock<usize> = LazyLock::new(|| {
     std::thread::available_parallelism().map_or(1, |count| count.get().min(MAX_THREADS))
@@ -73,11 +77,20 @@ impl Pool {
         let Some(pool) = &self.0 else {
             return take_items();
         };
+        let helpers = AtomicUsize::new(0);
         pool.in_place_scope(|scope| {
             for _ in 1..threads().min(count) {
-                scope.spawn(|_| take_items());
+                helpers.fetch_add(1, Ordering::Relaxed);
+                scope.spawn(|_| {
+                    take_items();
+                    helpers.fetch_sub(1, Ordering::Relaxed);
+                });
             }
             take_items();
+            let started = Instant::now();
+            while helpers.load(Ordering::Relaxed) > 0 && started.elapsed() < BUSY_WAIT {
+                std::thread::yield_now();
+            }
         });
     }
 }

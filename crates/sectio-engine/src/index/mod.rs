@@ -63,7 +63,7 @@ pub use properties::Properties;
 pub use role::Role;
 pub use schema::Field;
 pub use sift::sift;
-pub use snapshot::{Address, AddressSet, Snapshot};
+pub use snapshot::{Address, AddressSet, Shard, Snapshot};
 pub use symbols::{IndexedSection, IndexedSymbols, SymbolTerm, split_import_term};
 pub use vectors::Similarities;
 
@@ -109,6 +109,16 @@ pub struct RefreshedIndex {
     pub in_memory: Option<String>,
     /// Changes are learned from a watcher rather than a scan.
     pub watched: bool,
+}
+
+impl RefreshedIndex {
+    /// Whether a query would get the same from both.
+    fn is_same_as(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.snapshot, &other.snapshot)
+            && self.pending == other.pending
+            && self.faults == other.faults
+            && self.warnings == other.warnings
+    }
 }
 
 impl Index {

@@ -49,9 +49,14 @@ impl Refresher {
         }
     }
 
+    /// Whether the commit that it has open is still the last one, and untouched.
+    pub fn is_current(&self) -> bool {
+        self.store.is_current()
+    }
+
     /// Finds the documents that differ from the last commit.
     pub fn scan(&mut self, index: &Index, call: &Call) -> Result<PendingUpdate> {
-        if !self.store.is_current() {
+        if !self.is_current() {
             self.reopen(index);
         }
         let root = index.documents.files();

@@ -1,5 +1,6 @@
 //! What tantivy holds for each passage. Text is analysed before it gets there.
 
+use tantivy::schema::document::{DeserializeError, DocumentDeserialize, DocumentDeserializer};
 use tantivy::schema::{
     FAST, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions,
 };
@@ -54,6 +55,22 @@ pub const IMPORTS: tantivy::schema::Field =
     tantivy::schema::Field::from_field_id(TEXT_FIELDS.len() as u32 + 3);
 pub const SYMBOLS: tantivy::schema::Field =
     tantivy::schema::Field::from_field_id(TEXT_FIELDS.len() as u32 + 4);
+
+/// A stored entry read only as far as its [`PASSAGE`], since the symbols after that can be large.
+pub struct PassageBytes(pub Vec<u8>);
+
+impl DocumentDeserialize for PassageBytes {
+    fn deserialize<'de, D: DocumentDeserializer<'de>>(
+        mut entry: D,
+    ) -> Result<Self, DeserializeError> {
+        while let Some((field, bytes)) = entry.next_field()? {
+            if field == PASSAGE {
+                return Ok(Self(bytes));
+            }
+        }
+        Err(DeserializeError::custom("an entry has no passage"))
+    }
+}
 
 impl Field {
     pub(super) const COUNT: usize = TEXT_FIELDS.len();

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use foldhash::HashMap;
 use tantivy::fieldnorm::FieldNormReader;
 use tantivy::postings::BlockSegmentPostings;
+use tantivy::schema::document::DocumentDeserialize;
 use tantivy::schema::{IndexRecordOption, Value};
 use tantivy::store::StoreReader;
 use tantivy::{
@@ -16,15 +17,17 @@ use xxhash_rust::xxh3::xxh3_128;
 use super::directory::Place;
 use super::manifest::Manifest;
 use super::owners::Owners;
-use super::schema::{Field, IMPORTS, PASSAGE, SLOT_NAME, SYMBOL_TERMS, SYMBOLS};
+use super::schema::{Field, IMPORTS, PassageBytes, SLOT_NAME, SYMBOL_TERMS, SYMBOLS};
 use super::{IndexRecord, IndexedSymbols, Passage, RecordSummary, SymbolTerm};
 use crate::index::words::Language;
 
 pub const MANIFEST_PREFIX: &str = "manifest-";
 /// In [`Snapshot::owners`], a passage of a version that has been replaced.
 const DEAD: u32 = u32::MAX;
-/// How many decompressed blocks of stored passages each segment keeps.
-const STORE_CACHE_BLOCKS: usize = 8;
+/// How many decompressed blocks of stored passages the segments keep between them, and the fewest
+/// for one.
+const STORE_CACHE_BLOCKS: usize = 256;
+const LEAST_STORE_CACHE_BLOCKS: usize = 8;
 
 /// Numbers a passage among all those of a snapshot. A document's passages are consecutive.
 pub type Address = u32;
@@ -47,6 +50,21 @@ impl AddressSet {
     pub fn insert(&mut self, address: Address) {
         self.0[(address / u64::BITS) as usize] |= 1 << (address % u64::BITS);
     }
+}
+
+/// One of `count` stretches of a snapshot, of about equal size, for threads to read side by side.
+/// No document lies in two.
+#[derive(Clone, Copy)]
+pub struct Shard {
+    pub number: usize,
+    pub count: usize,
+}
+
+impl Shard {
+    pub const WHOLE: Self = Self {
+        number: 0,
+        count: 1,
+    };
 }
 
 /// One of tantivy's segments, which snapshots share for as long as it lasts.
@@ -126,12 +144,14 @@ impl Snapshot {
         let manifest: Manifest =
             postcard::from_bytes(&bytes).map_err(|_| damaged("its manifest cannot be decoded"))?;
 
+        let cache_blocks =
+            (STORE_CACHE_BLOCKS / meta.segments.len().max(1)).max(LEAST_STORE_CACHE_BLOCKS);
         let mut segments = Vec::new();
         for segment in meta.segments {
             let mut already_open = previous.iter().flat_map(|previous| &previous.segments);
             match already_open.find(|open| open.segment.reader.segment_id() == segment.id()) {
                 Some(open) => segments.push(Arc::clone(&open.segment)),
-                None => segments.push(Arc::new(Segment::open(&index, segment)?)),
+                None => segments.push(Arc::new(Segment::open(&index, segment, cache_blocks)?)),
             }
         }
         let mut snapshot = Self {
@@ -325,20 +345,24 @@ impl Snapshot {
         term: &str,
         visit: impl FnMut(Address, u32, u32),
     ) -> tantivy::Result<()> {
-        self.postings_among(field, term, None, visit)
+        self.postings_among(field, term, Shard::WHOLE, None, visit)
     }
 
-    /// Like [`Snapshot::postings`], for the `wanted` passages if given. The others cost next to nothing.
+    /// Like [`Snapshot::postings`] within a shard, and for the `wanted` passages if given. The
+    /// others cost next to nothing.
     pub fn postings_among(
         &self,
         field: Field,
         term: &str,
+        shard: Shard,
         wanted: Option<&AddressSet>,
         mut visit: impl FnMut(Address, u32, u32),
     ) -> tantivy::Result<()> {
         let term = Term::from_field_text(field.id(), term);
         for placed in &self.segments {
-            self.postings_in(placed, &term, wanted, &mut visit)?;
+            if placed.base as usize * shard.count / self.addresses().max(1) == shard.number {
+                self.postings_in(placed, &term, wanted, &mut visit)?;
+            }
         }
         Ok(())
     }
@@ -466,7 +490,7 @@ impl Snapshot {
         if self.records()[owner].passages == 0 {
             return Ok(None);
         }
-        let stored = self.stored(self.first_passage(owner))?;
+        let stored: TantivyDocument = self.stored(self.first_passage(owner))?;
         let Some(bytes) = stored.get_first(SYMBOLS).and_then(|value| value.as_bytes()) else {
             return Ok(None);
         };
@@ -475,18 +499,15 @@ impl Snapshot {
         Ok(Some(symbols))
     }
 
-    fn stored(&self, address: Address) -> tantivy::Result<TantivyDocument> {
+    fn stored<D: DocumentDeserialize>(&self, address: Address) -> tantivy::Result<D> {
         let after = self.segments.partition_point(|it| it.base <= address);
         let placed = &self.segments[after.saturating_sub(1)];
         placed.segment.store.get(address - placed.base)
     }
 
     pub fn passage(&self, address: Address) -> tantivy::Result<Passage> {
-        let stored = self.stored(address)?;
-        let bytes = stored.get_first(PASSAGE).and_then(|value| value.as_bytes());
-        bytes
-            .and_then(|bytes| postcard::from_bytes(bytes).ok())
-            .ok_or_else(|| damaged("a passage cannot be decoded"))
+        let PassageBytes(bytes) = self.stored(address)?;
+        postcard::from_bytes(&bytes).map_err(|_| damaged("a passage cannot be decoded"))
     }
 
     /// The first passage that has this line, of the record at this position.
@@ -517,7 +538,11 @@ impl Snapshot {
 }
 
 impl Segment {
-    fn open(index: &tantivy::Index, meta: SegmentMeta) -> tantivy::Result<Self> {
+    fn open(
+        index: &tantivy::Index,
+        meta: SegmentMeta,
+        cache_blocks: usize,
+    ) -> tantivy::Result<Self> {
         let reader = SegmentReader::open(&index.segment(meta))?;
         let column = reader.fast_fields().u64(SLOT_NAME)?;
         let mut slots = vec![0; reader.max_doc() as usize];
@@ -527,7 +552,7 @@ impl Segment {
             .map(|run| (run[0], run.len() as u32))
             .collect();
         Ok(Self {
-            store: reader.get_store_reader(STORE_CACHE_BLOCKS)?,
+            store: reader.get_store_reader(cache_blocks)?,
             reader,
             runs,
             fields: Default::default(),

@@ -3,11 +3,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, SystemTime};
 
-use super::Snapshot;
 use super::changes::{Changes, Extent};
 use super::directory::Place;
 use super::integrity::VERIFIED_FILE;
-use super::update;
+use super::{Field, RefreshedIndex, Shard, Snapshot, update};
 use crate::base::Call;
 use crate::files::Options;
 use crate::files::Stamp;
@@ -488,4 +487,64 @@ fn calls_that_share_a_refresh_each_find_what_they_saved() {
             });
         }
     });
+}
+
+/// A workspace in which each of some saves has left a segment.
+fn after_saves(count: usize) -> (Scratch, Arc<Snapshot>) {
+    let scratch = Scratch::new(&[]);
+    let mut snapshot = Arc::default();
+    for number in 0..count {
+        scratch.write(&format!("{number}.md"), "# One\n\ntide\n\n# Two\n\ntide\n");
+        snapshot = scratch
+            .workspace
+            .index()
+            .refresh(&Call::default())
+            .unwrap()
+            .snapshot;
+    }
+    (scratch, snapshot)
+}
+
+#[test]
+fn shards_have_each_posting_once_and_in_order() {
+    let (_scratch, snapshot) = after_saves(5);
+    let postings = |count: usize| {
+        let mut all = Vec::new();
+        for number in 0..count {
+            let visit = |address, _, _| all.push(address);
+            let shard = Shard { number, count };
+            snapshot
+                .postings_among(Field::Body, "tide", shard, None, visit)
+                .unwrap();
+        }
+        all
+    };
+    assert_eq!(postings(1).len(), 10);
+    for count in [2, 3, 24] {
+        assert_eq!(postings(count), postings(1));
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn small_segments_hold_no_file_handles() {
+    let (scratch, snapshot) = after_saves(5);
+    assert_eq!(snapshot.frequency(Field::Body, "tide").unwrap(), 10);
+    let folder = scratch.workspace.index().folder().unwrap();
+    let handles = fs::read_dir("/proc/self/fd").unwrap().flatten();
+    let mut files = handles.filter_map(|handle| fs::read_link(handle.path()).ok());
+    assert_eq!(files.find(|file| file.starts_with(&folder)), None);
+}
+
+#[test]
+fn work_during_a_refresh_counts_only_if_nothing_has_changed() {
+    let (scratch, _) = after_saves(1);
+    let index = scratch.workspace.index();
+    let documents_seen = || {
+        let work = |last: &RefreshedIndex| last.snapshot.documents;
+        index.refresh_during(&Call::default(), work).unwrap().1
+    };
+    wait_until(|| documents_seen() == Some(1));
+    scratch.write("new.md", "# New\n");
+    assert_eq!(documents_seen(), None);
 }

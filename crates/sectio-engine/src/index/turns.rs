@@ -119,6 +119,41 @@ impl Index {
         self.run_in_background(update, call, arrived)
     }
 
+    /// Like [`Index::refresh`], and meanwhile does `work` on the last result, since a scan mostly
+    /// finds no change. The value of `work` is returned only if that result still holds.
+    pub(crate) fn refresh_during<T>(
+        self: &Arc<Self>,
+        call: &Call,
+        work: impl FnOnce(&RefreshedIndex) -> T,
+    ) -> Result<(RefreshedIndex, Option<T>)> {
+        let Some(last) = self.result_of_last_scan() else {
+            return Ok((self.refresh(call)?, None));
+        };
+        std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().stack_size(parallel::STACK_BYTES);
+            let Ok(refreshing) = thread.spawn_scoped(scope, || self.refresh(call)) else {
+                return Ok((self.refresh(call)?, None));
+            };
+            let value = work(&last);
+            let stopped = |_| Error::internal("indexing stopped");
+            let refreshed = refreshing.join().map_err(stopped)??;
+            if !refreshed.is_same_as(&last) {
+                return Ok((refreshed, None));
+            }
+            Ok((refreshed, Some(value)))
+        })
+    }
+
+    /// `None` if the next refresh needs no scan, or if that result is not safe to query.
+    fn result_of_last_scan(&self) -> Option<RefreshedIndex> {
+        let state = lock(&self.turns.state);
+        let (_, last) = state.last_result.as_ref()?;
+        if last.watched || !state.refresher.as_ref()?.is_current() {
+            return None;
+        }
+        Some(last.clone())
+    }
+
     /// Starts on the index in the background, so that a server's first search finds it ready.
     pub fn warm_up(self: &Arc<Self>) {
         let index = Arc::clone(self);

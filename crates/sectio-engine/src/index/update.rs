@@ -27,9 +27,9 @@ const COMMIT_BYTES: u64 = 64 << 20;
 const FILE_WEIGHT_BYTES: u64 = 1024;
 /// An update this small is not worth several writers.
 const SMALL_UPDATE_BYTES: u64 = 256 << 10;
-/// The memory of one writer thread, and the least that tantivy allows.
+/// The most memory that one writer thread takes. With less, a small library is written as many
+/// segments, and merging those holds up its first answer.
 const WRITER_BYTES: usize = 48 << 20;
-const MIN_WRITER_BYTES: usize = 15_000_000;
 const MAX_WRITERS: usize = 3;
 /// Larger segments are left alone, so that saving a file never costs a long merge.
 const MERGED_PASSAGES: usize = 20_000;
@@ -236,11 +236,7 @@ pub fn writer(place: &Place, bytes: u64) -> tantivy::Result<IndexWriter> {
         } else {
             parallel::threads().min(MAX_WRITERS)
         })
-        .memory_budget_per_thread(if bytes < FIRST_COMMIT_BYTES {
-            MIN_WRITER_BYTES
-        } else {
-            WRITER_BYTES
-        })
+        .memory_budget_per_thread(WRITER_BYTES)
         .num_merge_threads(1);
     let writer = tantivy::Index::open(place.open()?)?.writer_with_options(options.build())?;
     let mut policy = LogMergePolicy::default();

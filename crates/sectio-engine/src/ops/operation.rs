@@ -66,7 +66,7 @@ pub struct Tool {
     pub description: &'static str,
     pub effect: Effect,
     add_flags: fn(Command) -> Command,
-    signature: fn() -> Signature,
+    signature: fn() -> Arc<Signature>,
     run_flags: fn(&ArgMatches, &Arc<Workspace>, &Call) -> Result<Reply<Json>>,
     run_json: fn(Arguments, &Arc<Workspace>, &mut Call) -> Result<Reply<Json>>,
     #[cfg(test)]
@@ -100,7 +100,7 @@ impl Tool {
     }
 
     /// The operation's parameters as a tool.
-    pub fn signature(&self) -> Signature {
+    pub fn signature(&self) -> Arc<Signature> {
         (self.signature)()
     }
 

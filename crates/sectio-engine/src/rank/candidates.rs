@@ -3,17 +3,16 @@
 use foldhash::HashMap;
 
 use super::Signals;
-use super::bm25::{MAX_TF, idf, tf};
+use super::bm25::{BestTfs, idf};
 use super::locations::{self, FramePassage};
-use super::lookup::{self, Evidence, Lookup, Posting, ScoredTerm};
+use super::lookup::{self, Admission, Evidence, Lookup, Posting, Postings, ScoredTerm};
 use super::order::RankCandidate;
 use super::query::{Query, TermShape};
 use super::score_table::{PassageScore, ScoreTable, TermSet};
-use crate::index::words::joined;
 use crate::index::{Address, Field, Role, Snapshot};
 
-/// The most terms whose postings are held at once.
-const TERMS_PER_BATCH: usize = 32;
+/// The most lookups whose postings are held at once.
+const LOOKUPS_PER_BATCH: usize = 256;
 /// A name weighs as much of the query as this many of the rarest terms would.
 const TERMS_PER_NAME: f32 = 2.0;
 /// How many of the passages nearest in meaning get the `meaning` signal.
@@ -33,11 +32,9 @@ pub enum Within {
     Titles,
 }
 
-/// The part of [`PassageScore::own`] that is not from terms in the text. Few passages have any.
+/// The part of [`PassageScore::own`] that is not from terms. Few passages have any.
 #[derive(Clone, Copy, Default)]
 struct RareScores {
-    title: f32,
-    trail: f32,
     definition: f32,
     member: f32,
     meaning: f32,
@@ -152,10 +149,11 @@ impl<'a> Scores<'a> {
             });
         }
         terms.sort_by_key(|scored| scored.frequency);
-        let mut remaining = terms.as_slice();
+        let lookups = lookups_of(&terms, within);
+        let mut remaining = lookups.as_slice();
         while !remaining.is_empty() {
             let (batch, rest) = remaining.split_at(scores.batch_length(remaining));
-            scores.add_terms(batch, within)?;
+            scores.add_batch(batch)?;
             remaining = rest;
         }
         for passage in scores.table.all() {
@@ -181,10 +179,11 @@ impl<'a> Scores<'a> {
     }
 
     /// Makes the passage a candidate, even with a score of 0.
-    fn add_own(&mut self, address: Address, score: f32, bit: TermSet) {
+    fn add_own(&mut self, address: Address, score: f32, bit: TermSet) -> &mut PassageScore {
         let passage = self.table.entry(address);
         passage.own += score.max(f32::MIN_POSITIVE);
         passage.terms |= bit;
+        passage
     }
 
     /// How many more passages can become candidates by their text.
@@ -192,99 +191,104 @@ impl<'a> Scores<'a> {
         self.max_candidates.saturating_sub(self.table.all().len())
     }
 
-    /// How many of the first terms to look up together. A batch ends where the room may run out,
-    /// since later terms need only the postings of candidates, which are far cheaper.
-    fn batch_length(&self, terms: &[ScoredTerm]) -> usize {
+    /// How many of the first lookups to make together. A batch ends where the room may run out,
+    /// since later ones need only the postings of candidates, which are far cheaper.
+    fn batch_length(&self, lookups: &[Lookup]) -> usize {
         let room = self.room();
         let mut found = 0;
-        for (position, scored) in terms.iter().take(TERMS_PER_BATCH).enumerate() {
-            found += scored.frequency;
-            if room > 0 && found >= room {
-                return position + 1;
+        for (position, lookup) in lookups.iter().take(LOOKUPS_PER_BATCH).enumerate() {
+            if room == 0 || lookup.evidence != Evidence::Text {
+                continue;
+            }
+            found += lookup.scored.frequency;
+            // The lookup that overflows goes alone, since it must know which are candidates by then.
+            if found > room {
+                return position.max(1);
             }
         }
-        terms.len().min(TERMS_PER_BATCH)
+        lookups.len().min(LOOKUPS_PER_BATCH)
     }
 
-    fn add_terms(&mut self, terms: &[ScoredTerm], within: Within) -> tantivy::Result<()> {
-        let kinds_of_evidence = match within {
-            Within::Everything => &Evidence::ALL[..],
-            Within::Titles => &[Evidence::Title, Evidence::FileName],
+    fn add_batch(&mut self, lookups: &[Lookup]) -> tantivy::Result<()> {
+        let admission = Admission {
+            candidates: self.table.found(),
+            room: self.room(),
         };
-        let mut lookups = Vec::new();
-        for &scored in terms {
-            lookups.extend(
-                kinds_of_evidence
-                    .iter()
-                    .map(|&evidence| Lookup { scored, evidence }),
-            );
+        let mut tasks = Vec::new();
+        for lookup in lookups {
+            tasks.extend(lookup.shards().map(|shard| (lookup, shard)));
         }
-        lookups.retain(Lookup::is_worthwhile);
-        let has_room = self.room() > 0;
-        let found = lookup::map(self.snapshot, &lookups, |lookup| {
-            let mut wanted = None;
-            if !has_room && !lookup.evidence.describes_file() {
-                wanted = Some(self.table.found());
-            }
-            lookup.postings(self.snapshot, self.query.weights.b, wanted)
+        let found = lookup::map(self.snapshot, &tasks, |(lookup, shard)| {
+            lookup.postings(self.snapshot, *shard, self.query.weights.b, admission)
         });
-        for (lookup, postings) in lookups.into_iter().zip(found) {
-            let mut postings = postings?;
-            // An earlier term of this batch may have taken the last of the room.
-            if has_room && self.room() == 0 && !lookup.evidence.describes_file() {
-                postings.retain(|posting| self.table.found().contains(posting.address));
+        let mut found = found.into_iter();
+        for &lookup in lookups {
+            let shards = found.by_ref().take(lookup.shards().count());
+            let shards = shards.collect::<tantivy::Result<Vec<_>>>()?;
+            if lookup.evidence == Evidence::Text {
+                self.add_text(lookup, &shards);
+                continue;
             }
-            self.add_postings(lookup, &postings);
+            // An earlier lookup of this batch may have taken the last of the room.
+            let admits_all = self.room() > 0 || lookup.evidence.describes_file();
+            for posting in shards.iter().flat_map(|shard| &shard.passages) {
+                if admits_all || self.table.found().contains(posting.address) {
+                    self.add_posting(lookup, posting);
+                }
+            }
         }
         Ok(())
     }
 
-    fn add_postings(&mut self, lookup: Lookup, postings: &[Posting]) {
-        let scored = lookup.scored;
+    fn add_posting(&mut self, lookup: Lookup, posting: &Posting) {
+        let bit = lookup.scored.bit;
         let weights = &self.query.weights;
-        for posting in postings {
-            let file = posting.file as usize;
-            let by_kind = weights.of(self.snapshot.summary(file).kind);
-            let unit = scored.share * posting.tf;
-            match lookup.evidence {
-                Evidence::Title => {
-                    self.add_own(posting.address, by_kind.title * unit, scored.bit);
-                    self.rare.entry(posting.address).or_default().title += by_kind.title * unit;
-                }
-                Evidence::Trail => {
-                    self.add_own(posting.address, by_kind.trail * unit, scored.bit);
-                    self.rare.entry(posting.address).or_default().trail += by_kind.trail * unit;
-                }
-                Evidence::FileName => {
-                    self.add_to_path(posting, by_kind.file_name * unit, scored.bit)
-                }
-                Evidence::Folder => self.add_to_path(posting, weights.folders * unit, scored.bit),
-                Evidence::Abbreviation => {
-                    self.files[file].path += weights.abbreviation * by_kind.file_name * unit;
-                }
-                Evidence::LinkTarget => self.add_own(posting.address, 0.0, scored.bit),
-                // It counts by file too, so it takes all the postings at once.
-                Evidence::Text => return self.add_text(scored, postings),
+        let file = posting.file as usize;
+        let by_kind = weights.of(self.snapshot.summary(file).kind);
+        let unit = lookup.scored.share * posting.tf;
+        match lookup.evidence {
+            Evidence::Text => {
+                self.add_own(posting.address, unit, bit);
+            }
+            Evidence::Title => {
+                let score = by_kind.title * unit;
+                self.add_own(posting.address, score, bit).title += score;
+            }
+            Evidence::Trail => {
+                let score = by_kind.trail * unit;
+                self.add_own(posting.address, score, bit).trail += score;
+            }
+            Evidence::FileName => self.add_to_path(posting, by_kind.file_name * unit, bit),
+            Evidence::Folder => self.add_to_path(posting, weights.folders * unit, bit),
+            Evidence::Abbreviation => {
+                self.files[file].path += weights.abbreviation * by_kind.file_name * unit;
+            }
+            Evidence::LinkTarget => {
+                self.add_own(posting.address, 0.0, bit);
             }
         }
     }
 
-    /// Scores the passages that have the term in their text, and their files.
-    fn add_text(&mut self, scored: ScoredTerm, postings: &[Posting]) {
-        let snapshot = self.snapshot;
-        let average_file = snapshot.terms as f32 / snapshot.documents as f32;
-        let least_tf = least_tf_of_best(postings, self.room());
-        for in_file in postings.chunk_by(|a, b| a.file == b.file) {
-            let mut frequency = 0;
-            for posting in in_file {
-                frequency += posting.frequency;
-                if posting.tf >= least_tf || self.table.found().contains(posting.address) {
-                    self.add_own(posting.address, scored.share * posting.tf, scored.bit);
-                }
+    /// Scores the files that have a term in their text, and of their passages the candidates and
+    /// the best others that there is room for.
+    fn add_text(&mut self, lookup: Lookup, shards: &[Postings]) {
+        for &(file, tf) in shards.iter().flat_map(|shard| &shard.files) {
+            self.files[file as usize].text += lookup.scored.share * tf;
+        }
+        let postings = shards.iter().flat_map(|shard| &shard.passages);
+        let room = self.room();
+        let mut best = None;
+        if (1..lookup.scored.frequency).contains(&room) {
+            let best = best.insert(BestTfs::new(room));
+            for posting in postings.clone() {
+                best.add(posting.tf);
             }
-            let file = in_file[0].file as usize;
-            let length = snapshot.summary(file).terms as f32 / average_file;
-            self.files[file].text += scored.share * tf(frequency, length, self.query.weights.b);
+        }
+        for posting in postings {
+            let is_admitted = room > 0 && best.as_ref().is_none_or(|best| best.has(posting.tf));
+            if is_admitted || self.table.found().contains(posting.address) {
+                self.add_posting(lookup, posting);
+            }
         }
     }
 
@@ -303,11 +307,13 @@ impl<'a> Scores<'a> {
         } else {
             (TERMS_PER_NAME * highest_idf / query_total).min(1.0)
         };
-        for (name, weight) in self.query.names() {
-            for term in [joined(name), format!("={name}")] {
-                let mut found = Vec::new();
-                self.snapshot
-                    .postings(Field::Name, &term, |address, _, _| found.push(address))?;
+        let names: Vec<_> = self.query.names().collect();
+        let snapshot = self.snapshot;
+        let definitions = lookup::map(snapshot, &names, |(name, _)| {
+            lookup::definitions(snapshot, name)
+        });
+        for ((name, weight), definitions) in names.into_iter().zip(definitions) {
+            for found in definitions? {
                 let relative_idf = idf(found.len(), self.snapshot.passages) / highest_idf;
                 let score = weight * share * relative_idf / 2.0;
                 for address in found {
@@ -451,13 +457,15 @@ impl<'a> Scores<'a> {
 
     /// All the signals that the index alone can give.
     pub fn signals(&self, address: Address) -> Signals {
-        let rough = self.rough_signals(self.table.get(address));
+        let passage = self.table.get(address);
+        let rough = self.rough_signals(passage);
         let rare = self.rare.get(&address).copied().unwrap_or_default();
-        let from_rare = rare.title + rare.trail + rare.definition + rare.member + rare.meaning;
+        let from_others =
+            passage.title + passage.trail + rare.definition + rare.member + rare.meaning;
         Signals {
-            text: (rough.text - from_rare).max(0.0),
-            title: rare.title,
-            trail: rare.trail,
+            text: (rough.text - from_others).max(0.0),
+            title: passage.title,
+            trail: passage.trail,
             definition: rare.definition,
             member: rare.member,
             meaning: rare.meaning,
@@ -466,26 +474,18 @@ impl<'a> Scores<'a> {
     }
 }
 
-/// A tf that `count` of the postings reach, and few more. It is 0 if there are no more than that.
-fn least_tf_of_best(postings: &[Posting], count: usize) -> f32 {
-    const BUCKETS: usize = 4096;
-    const BUCKET_WIDTH: f32 = MAX_TF / BUCKETS as f32;
-    if count == 0 {
-        return f32::INFINITY;
-    }
-    if postings.len() <= count {
-        return 0.0;
-    }
-    let mut histogram = vec![0; BUCKETS];
-    for posting in postings {
-        histogram[((posting.tf / BUCKET_WIDTH) as usize).min(BUCKETS - 1)] += 1;
-    }
-    let mut reached = 0;
-    for (bucket, size) in histogram.into_iter().enumerate().rev() {
-        reached += size;
-        if reached >= count {
-            return bucket as f32 * BUCKET_WIDTH;
+/// Where to look for each of the terms, in their order.
+fn lookups_of<'a>(terms: &[ScoredTerm<'a>], within: Within) -> Vec<Lookup<'a>> {
+    let kinds_of_evidence = match within {
+        Within::Everything => &Evidence::ALL[..],
+        Within::Titles => &[Evidence::Title, Evidence::FileName],
+    };
+    let mut lookups = Vec::new();
+    for &scored in terms {
+        for &evidence in kinds_of_evidence {
+            lookups.push(Lookup { scored, evidence });
         }
     }
-    0.0
+    lookups.retain(Lookup::is_worthwhile);
+    lookups
 }

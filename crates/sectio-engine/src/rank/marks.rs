@@ -32,19 +32,22 @@ pub fn choose(
     matches.extend(best_windows(text, reading, heading_end));
     matches.retain(|&offset| offset >= heading_end);
 
-    let lines = Lines::new(text);
     let mut marks = Vec::new();
     if let Some(line) = frame_line
         && let Some(lines_above) = line.checked_sub(passage.lines.0)
-        && lines_above < lines.count()
     {
-        marks.push(lines.start(lines_above + 1));
+        let lines = Lines::new(text);
+        if lines_above < lines.count() {
+            marks.push(lines.start(lines_above + 1));
+        }
     }
     for offset in matches {
         if marks.len() == MAX_MARKS {
             break;
         }
-        if marks.iter().all(|&mark| lines.at(mark) != lines.at(offset)) {
+        let is_on_another_line =
+            |&mark: &usize| line_break_in(&text[mark.min(offset)..mark.max(offset)]).is_some();
+        if marks.iter().all(is_on_another_line) {
             marks.push(offset);
         }
     }
@@ -57,9 +60,13 @@ pub fn choose(
 
 /// The line that holds `offset`, without its line break.
 pub fn line_around(text: &str, offset: usize) -> Span {
-    let start = text[..offset].rfind(['\n', '\r']).map_or(0, |at| at + 1);
-    let length = text[offset..].find(['\n', '\r']);
+    let start = memchr::memrchr2(b'\n', b'\r', &text.as_bytes()[..offset]).map_or(0, |at| at + 1);
+    let length = line_break_in(&text[offset..]);
     start..length.map_or(text.len(), |length| offset + length)
+}
+
+fn line_break_in(text: &str) -> Option<usize> {
+    memchr::memchr2(b'\n', b'\r', text.as_bytes())
 }
 
 /// Where the stretches of a line that have the most of the query start, the best first.
@@ -72,7 +79,7 @@ fn best_windows(text: &str, reading: &Reading, from: usize) -> Vec<usize> {
             continue;
         }
         let reach = text.floor_char_boundary(first.offset + WINDOW_BYTES);
-        let line_break = text[first.offset..reach].find(['\n', '\r']);
+        let line_break = line_break_in(&text[first.offset..reach]);
         let end = line_break.map_or(reach, |length| first.offset + length);
         let count = occurrences[index..].partition_point(|found| found.offset < end);
         let mut share = reading.coverage_of(&occurrences[index..index + count]);

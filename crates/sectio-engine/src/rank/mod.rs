@@ -126,20 +126,28 @@ pub fn search(index: &Arc<Index>, request: &Request, call: &Call) -> Result<Rank
     let mut tries = 0;
     loop {
         tries += 1;
-        let refreshed = index.refresh(call)?;
-        let is_last = tries == MAX_TRIES || refreshed.pending > 0;
-        let on_change = if is_last {
-            OnChange::Follow
-        } else {
-            OnChange::Report
+        let is_last = |refreshed: &RefreshedIndex| tries == MAX_TRIES || refreshed.pending > 0;
+        let attempt = |refreshed: &RefreshedIndex| {
+            let on_change = if is_last(refreshed) {
+                OnChange::Follow
+            } else {
+                OnChange::Report
+            };
+            let mut similar = Similarities::default();
+            if !request.exact && request.within == Within::Everything {
+                similar = index.similarities(&refreshed.snapshot, request.query, call);
+            }
+            let ranking = || rank(index.documents(), refreshed, request, similar, on_change);
+            catch_unwind(AssertUnwindSafe(ranking))
         };
-        let mut similar = Similarities::default();
-        if !request.exact && request.within == Within::Everything {
-            similar = index.similarities(&refreshed.snapshot, request.query, call);
-        }
-        let attempt = || rank(index.documents(), &refreshed, request, similar, on_change);
+        // These ask a model or read every file, which is too much to do in vain.
+        let (refreshed, early) = if request.exact || index.has_vectors() {
+            (index.refresh(call)?, None)
+        } else {
+            index.refresh_during(call, attempt)?
+        };
         // A panic is a bug of ours. The index has checksums, and rebuilding it would not help.
-        let Ok(outcome) = catch_unwind(AssertUnwindSafe(attempt)) else {
+        let Ok(outcome) = early.unwrap_or_else(|| attempt(&refreshed)) else {
             return Err(Error::internal("the search failed"));
         };
         let mut ranking = match outcome {
@@ -154,7 +162,7 @@ pub fn search(index: &Arc<Index>, request: &Request, call: &Call) -> Result<Rank
         let Some(path) = ranking.changed.first() else {
             return Ok(ranking);
         };
-        if is_last {
+        if is_last(&refreshed) {
             let warning = format!("{path} is being rewritten, and its changed text was left out");
             ranking.warnings.push(warning);
             return Ok(ranking);

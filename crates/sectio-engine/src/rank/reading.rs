@@ -1,6 +1,7 @@
 //! Finds where in a passage's text the query's terms stand, and the signals that follow from that.
 
 use foldhash::{HashMap, HashSet};
+use memchr::memmem::Finder;
 
 use super::Signals;
 use super::query::{MAX_GAP, Query, TermShape};
@@ -9,8 +10,8 @@ use crate::index::words::{Language, escapes, fold, grams, joined};
 
 /// A passage that shares this many shingles with the query gets the whole `quote` signal.
 const FULL_QUOTE_SHINGLES: usize = 4;
-/// How many values [`prefix_key`] has.
-const PREFIX_KEYS: usize = 32 * 32;
+/// How many values each byte gives [`prefix_key`].
+const KEYS_PER_BYTE: usize = 32;
 
 /// One place where a text has a term of the query.
 pub struct Occurrence {
@@ -18,10 +19,39 @@ pub struct Occurrence {
     pub term: usize,
     /// In bytes.
     pub offset: usize,
-    /// In parts of words, or in characters where a script has no spaces.
+    /// In parts of words, or in characters where a script has no spaces. A distance over
+    /// [`MAX_GAP`] may be counted short, but stays over it.
     position: usize,
     /// It has the form typed, not just the same stem.
     is_exact: bool,
+}
+
+/// The occurrences so far in a text, and the place that reading it has come to.
+#[derive(Default)]
+struct Occurrences {
+    all: Vec<Occurrence>,
+    word_start: usize,
+    position: usize,
+}
+
+impl Occurrences {
+    /// Adds a term, if there is one, and whether it is exact. `offset` is in the word.
+    fn add(&mut self, found: Option<(usize, bool)>, offset: usize) {
+        if let Some((term, is_exact)) = found {
+            self.all.push(Occurrence {
+                term,
+                offset: self.word_start + offset,
+                position: self.position,
+                is_exact,
+            });
+        }
+    }
+
+    /// Whether the next word could be adjacent to the last occurrence.
+    fn is_near_last(&self) -> bool {
+        let last = self.all.last();
+        last.is_some_and(|last| self.position < last.position + MAX_GAP)
+    }
 }
 
 /// Reads texts for one query, and remembers the words that it has stemmed.
@@ -31,7 +61,7 @@ pub struct TermFinder<'a> {
     /// By [`prefix_key`], whether a term starts so. Most words do not, and need no stemming.
     has_prefix: Vec<bool>,
     terms_by_word: HashMap<(String, Language), Option<usize>>,
-    lowercase_query: String,
+    lowercase_query: Finder<'static>,
 }
 
 /// What one text has of the query.
@@ -47,17 +77,20 @@ pub struct Reading<'a> {
 }
 
 /// A hash of a word's first two bytes that ignores ASCII case.
-fn prefix_key(word: &str) -> usize {
-    let low_bits = |at: usize| usize::from(word.as_bytes().get(at).unwrap_or(&0) & 31);
-    low_bits(0) * 32 + low_bits(1)
+fn prefix_key(word: &[u8]) -> usize {
+    let low_bits = |at: usize| usize::from(*word.get(at).unwrap_or(&0)) % KEYS_PER_BYTE;
+    low_bits(0) * KEYS_PER_BYTE + low_bits(1)
 }
 
 impl<'a> TermFinder<'a> {
     pub fn new(query: &'a Query, shares: &'a [f32]) -> Self {
-        let mut has_prefix = vec![false; PREFIX_KEYS];
+        let mut has_prefix = vec![false; KEYS_PER_BYTE * KEYS_PER_BYTE];
         for term in &query.terms {
             for form in term.stems.iter().chain([&term.folded]) {
-                has_prefix[prefix_key(form)] = true;
+                let key = prefix_key(form.as_bytes());
+                // In a text, any byte may follow a term of one letter.
+                let keys = if form.len() == 1 { KEYS_PER_BYTE } else { 1 };
+                has_prefix[key..key + keys].fill(true);
             }
         }
         Self {
@@ -65,7 +98,7 @@ impl<'a> TermFinder<'a> {
             shares,
             has_prefix,
             terms_by_word: HashMap::default(),
-            lowercase_query: query.text.to_ascii_lowercase(),
+            lowercase_query: Finder::new(&query.text.to_ascii_lowercase()).into_owned(),
         }
     }
 
@@ -86,58 +119,78 @@ impl<'a> TermFinder<'a> {
             query: self.query,
             shares: self.shares,
             occurrences,
-            phrase: text.to_ascii_lowercase().find(&self.lowercase_query),
+            phrase: self
+                .lowercase_query
+                .find(text.to_ascii_lowercase().as_bytes()),
             quotes: self.query.quotes.find_in(text),
         }
     }
 
+    /// Splitting a text into words is most of reading it, so only the stretches that may have a
+    /// term are split. Each goes on for as long as a further word could be adjacent to a term.
     fn find_terms(&mut self, text: &str, language: Language) -> Vec<Occurrence> {
-        let mut occurrences = Vec::new();
-        let mut position = 0;
-        for (start, word, script) in split::words(text) {
-            let mut add = |found: Option<(usize, bool)>, position: usize, offset: usize| {
-                if let Some((term, is_exact)) = found {
-                    occurrences.push(Occurrence {
-                        term,
-                        offset: start + offset,
-                        position,
-                        is_exact,
-                    });
+        let mut found = Occurrences::default();
+        let mut done = 0;
+        while let Some(possible) = self.next_possible_term(text.as_bytes(), done) {
+            let skipped = &text.as_bytes()[done..possible];
+            let blank = skipped.iter().rposition(u8::is_ascii_whitespace);
+            let start = done + blank.unwrap_or(0);
+            done = text.len();
+            for (offset, word, script) in split::words(&text[start..]) {
+                found.word_start = start + offset;
+                self.read_word(word, script, language, &mut found);
+                let end = found.word_start + word.len();
+                if end > possible && !found.is_near_last() {
+                    done = end;
+                    break;
                 }
-            };
-            if script == Script::Unspaced {
-                for (offset, gram) in grams(&fold(word)) {
-                    position += usize::from(gram.chars().count() == 1);
-                    let found = self.query.term_with_stem(gram).map(|term| (term, true));
-                    add(found, position, word.floor_char_boundary(offset));
-                }
-                continue;
-            }
-            // Most words are one part and no term, and splitting them was most of the reading.
-            if !self.may_be_term(word)
-                && word.bytes().skip(1).all(|it| it.is_ascii_lowercase())
-                && !word.starts_with('_')
-            {
-                position += 1;
-                continue;
-            }
-            let mut parts = 0;
-            for (offset, part) in split::parts(word) {
-                position += 1;
-                parts += 1;
-                if self.may_be_term(part) {
-                    add(self.look_up(fold(part), language), position, offset);
-                }
-            }
-            if parts > 1 && self.may_be_term(word.trim_start_matches('_')) {
-                add(self.look_up(joined(word), language), position, 0);
             }
         }
-        occurrences
+        found.all
+    }
+
+    /// The first offset from `from` on at which a word, or a part of one, may be a term.
+    fn next_possible_term(&self, text: &[u8], from: usize) -> Option<usize> {
+        let mut follows_lowercase = false;
+        (from..text.len()).find(|&at| {
+            let is_lowercase = text[at].is_ascii_lowercase();
+            let is_inside_part = follows_lowercase & is_lowercase;
+            follows_lowercase = is_lowercase;
+            // Without short circuits there is one branch for each byte, and it is seldom taken.
+            !text[at].is_ascii() | (self.has_prefix[prefix_key(&text[at..])] & !is_inside_part)
+        })
+    }
+
+    fn read_word(
+        &mut self,
+        word: &str,
+        script: Script,
+        language: Language,
+        found: &mut Occurrences,
+    ) {
+        if script == Script::Unspaced {
+            for (offset, gram) in grams(&fold(word)) {
+                found.position += usize::from(gram.chars().count() == 1);
+                let term = self.query.term_with_stem(gram).map(|term| (term, true));
+                found.add(term, word.floor_char_boundary(offset));
+            }
+            return;
+        }
+        let mut parts = 0;
+        for (offset, part) in split::parts(word) {
+            found.position += 1;
+            parts += 1;
+            if self.may_be_term(part) {
+                found.add(self.look_up(fold(part), language), offset);
+            }
+        }
+        if parts > 1 && self.may_be_term(word.trim_start_matches('_')) {
+            found.add(self.look_up(joined(word), language), 0);
+        }
     }
 
     fn may_be_term(&self, word: &str) -> bool {
-        !word.is_ascii() || self.has_prefix[prefix_key(word)]
+        !word.is_ascii() || self.has_prefix[prefix_key(word.as_bytes())]
     }
 
     /// The term with a word's stem, and whether the word is the very form that was typed.
@@ -208,5 +261,44 @@ impl Reading<'_> {
         terms.sort_unstable();
         terms.dedup();
         terms.iter().fold(0.0, |sum, &term| sum + self.shares[term])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn passing_over_text_loses_no_term_and_no_neighbour() {
+        let pieces = [
+            "tide", "Tides", "lowTide", "x", "X_ray", "riptide", "tiny", "écluse", "水", "other",
+            " ", " ", " ", "\n", "-", "_", "(", "—",
+        ];
+        let query = Query::new("tide x écluse 水", &[]);
+        let shares = vec![1.0; query.terms.len()];
+        let mut finder = TermFinder::new(&query, &shares);
+        let language = Language::default();
+        let describe = |all: Vec<Occurrence>| {
+            let mut described = Vec::new();
+            let mut previous = None;
+            for found in all {
+                let gap =
+                    previous.map(|previous: usize| (found.position - previous).min(MAX_GAP + 1));
+                described.push((found.term, found.offset, found.is_exact, gap));
+                previous = Some(found.position);
+            }
+            described
+        };
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let text: String = (0..40).map(|_| random.choice(pieces).unwrap()).collect();
+            let mut word_by_word = Occurrences::default();
+            for (start, word, script) in split::words(&text) {
+                word_by_word.word_start = start;
+                finder.read_word(word, script, language, &mut word_by_word);
+            }
+            let found = finder.find_terms(&text, language);
+            assert_eq!(describe(found), describe(word_by_word.all), "{text}");
+        }
     }
 }

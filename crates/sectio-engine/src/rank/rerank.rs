@@ -7,10 +7,11 @@ use std::cmp::Reverse;
 
 use super::candidates::{Scores, Within};
 use super::exact::Needle;
+use super::live::{self, LiveReader};
 use super::order::{RankCandidate, Repeats};
 use super::query::Query;
 use super::reading::TermFinder;
-use super::{OnChange, Ranked, live, marks};
+use super::{OnChange, Ranked, marks};
 use crate::base::{Kind, parallel, paths};
 use crate::documents::Documents;
 use crate::index::RefreshedIndex;
@@ -65,10 +66,12 @@ impl Reranker<'_> {
         while self.hits.len() < count {
             let mut block = Vec::new();
             while block.len() < size {
-                let next: Vec<_> = candidates.by_ref().take(size - block.len()).collect();
+                let mut next: Vec<_> = candidates.by_ref().take(size - block.len()).collect();
                 if next.is_empty() {
                     break;
                 }
+                // This puts a file's passages together.
+                next.sort_unstable_by_key(|candidate| candidate.address);
                 for (outcome, candidate) in self.read_all(&next).into_iter().zip(next) {
                     match outcome? {
                         ReadOutcome::Hit(hit) => block.push((candidate, *hit)),
@@ -107,7 +110,8 @@ impl Reranker<'_> {
         let tasks: Vec<_> = candidates.chunks(CANDIDATES_PER_TASK).collect();
         let outcomes = parallel::map(&tasks, |candidates| {
             let mut finder = TermFinder::new(self.query, self.shares);
-            let read = |&candidate| self.read(candidate, &mut finder);
+            let mut reader = LiveReader::new(self.documents, self.index);
+            let read = |&candidate| self.read(candidate, &mut reader, &mut finder);
             candidates.iter().map(read).collect::<Vec<_>>()
         });
         outcomes.into_iter().flatten().collect()
@@ -117,12 +121,13 @@ impl Reranker<'_> {
     fn read(
         &self,
         candidate: RankCandidate,
+        reader: &mut LiveReader,
         finder: &mut TermFinder,
     ) -> tantivy::Result<ReadOutcome> {
         let snapshot = &self.index.snapshot;
         let mut record = snapshot.records()[candidate.file].clone();
         let mut passage = snapshot.passage(candidate.address)?;
-        let mut text = live::text(self.documents, self.index, &record, &mut passage);
+        let mut text = reader.text(&record, &mut passage);
         if text.is_none() && self.on_change == OnChange::Follow {
             text = live::follow(self.documents, &mut record, &mut passage);
         }

@@ -18,6 +18,9 @@ pub struct PassageScore {
     pub file: u32,
     /// The sum of its own signals.
     pub own: f32,
+    /// The parts of that from its title and its trail.
+    pub title: f32,
+    pub trail: f32,
     pub terms: TermSet,
 }
 

@@ -12,6 +12,7 @@ use rmcp::model::{
     ClientJsonRpcMessage, ClientNotification, JsonRpcMessage, RequestId, ServerJsonRpcMessage,
 };
 use rmcp::transport::Transport;
+use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 
@@ -91,8 +92,8 @@ impl LineTransport {
         }
     }
 
-    fn write(&self, message: &Value) -> io::Result<()> {
-        let sent = self.output.send(format!("{message}\n"));
+    fn write(&self, message: &impl Serialize) -> io::Result<()> {
+        let sent = self.output.send(serde_json::to_string(message)? + "\n");
         sent.map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
 
@@ -156,7 +157,7 @@ impl LineTransport {
                 batch.replies.push(json!(message));
                 self.write_finished_batches()
             }
-            None => self.write(&json!(message)),
+            None => self.write(message),
         }
     }
 }

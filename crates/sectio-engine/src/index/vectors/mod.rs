@@ -62,6 +62,11 @@ pub struct Similarities {
 }
 
 impl Index {
+    /// Whether a search asks a model for its query's vector.
+    pub(crate) fn has_vectors(&self) -> bool {
+        self.documents.files().user_config().embedding_url.is_some()
+    }
+
     /// Compares the query with every passage of `snapshot` that has a vector.
     pub(crate) fn similarities(
         self: &Arc<Self>,

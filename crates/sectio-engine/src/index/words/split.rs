@@ -32,8 +32,19 @@ fn script(letter: char) -> Option<Script> {
     }
 }
 
+/// It is a table, since a chain of comparisons is a branch that the processor often guesses wrong.
+#[inline]
 fn is_word_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    static TABLE: [bool; 256] = {
+        let mut table = [false; 256];
+        let mut byte: u8 = 0;
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    TABLE[usize::from(byte)]
 }
 
 /// Each word with its offset. A `-` or `.` before a digit stays inside a word, as in `OPS-417`.
@@ -56,7 +67,10 @@ pub fn words(text: &str) -> impl Iterator<Item = (usize, &str, Script)> {
 fn next_word_start(text: &str, mut at: usize) -> Option<(usize, Script)> {
     loop {
         let mut rest = text.as_bytes()[at..].iter();
-        at += rest.position(|&byte| is_word_byte(byte) || !byte.is_ascii())?;
+        at += rest.position(|&byte| is_word_byte(byte) | !byte.is_ascii())?;
+        if text.as_bytes()[at].is_ascii() {
+            return Some((at, Script::Spaced));
+        }
         let letter = text[at..].chars().next()?;
         if let Some(script) = script(letter) {
             return Some((at, script));

@@ -9,7 +9,9 @@ mod spelling;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
+use std::sync::{Arc, Mutex};
 
 use clap::Command;
 use serde::Deserialize;
@@ -17,6 +19,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value, json};
 
 use crate::base::suggest::nearest;
+use crate::base::sync::lock;
 use crate::base::{Budget, Call, Error, Result};
 use crate::ops::{Effect, Operation};
 use parameter::Parameter;
@@ -121,7 +124,14 @@ pub struct Signature {
 }
 
 impl Signature {
-    pub(super) fn of<O: Operation>() -> Self {
+    /// It is built once, since building it was a twentieth of a quick search.
+    pub(super) fn of<O: Operation>() -> Arc<Self> {
+        static BUILT: Mutex<BTreeMap<&str, Arc<Signature>>> = Mutex::new(BTreeMap::new());
+        let build = || Arc::new(Self::build::<O>());
+        Arc::clone(lock(&BUILT).entry(O::NAME).or_insert_with(build))
+    }
+
+    fn build<O: Operation>() -> Self {
         let command = O::augment_args(Command::new(O::NAME));
         let mut signature = Self::from_command(&command, O::OBJECT_LISTS);
         let is_cli_only = |parameter: &mut Parameter| O::CLI_ONLY.contains(&parameter.id());
