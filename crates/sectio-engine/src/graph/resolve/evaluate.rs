@@ -168,6 +168,8 @@ impl Resolver<'_> {
 
     pub(super) fn module(&mut self, file: &CodeFile, written: &str) -> Meaning {
         let resolved = self.modules.resolve(&file.path, file.family, written, None);
+        // Such a folder may only share its name with a package from outside.
+        let is_guess = resolved.is_guess && matches!(resolved.module, Module::Folder(_));
         let value = match resolved.module {
             Module::File(file) => Value::Scope(ScopeRef {
                 file,
@@ -177,7 +179,10 @@ impl Resolver<'_> {
             Module::Lost => Value::Anywhere,
             Module::Outside => Value::Outside,
         };
-        value.into()
+        Meaning {
+            is_guess,
+            ..value.into()
+        }
     }
 
     fn call(&mut self, file: &Rc<CodeFile>, callee: ExprId, argument: ExprId) -> Meaning {

@@ -224,6 +224,18 @@ func run(big Big, buffer *bytes.Buffer, value any) {
 }
 
 #[test]
+fn without_a_go_mod_a_package_is_the_folder_that_its_path_ends_in() {
+    let user = "package main\nimport ( \"example.com/m/pool\"; \"example.com/m/store\" )\n\
+        func run() {\n\tpool.New() <~\n\tstore.New()\n}\n";
+    let files = [
+        ("pool/a.go", "package pool\nfunc New() {}\n"),
+        ("store/a.go", "package store\nfunc New() {}\n"),
+        ("main.go", user),
+    ];
+    check_callers("pool/a.go#New", &files);
+}
+
+#[test]
 fn rust_receivers_are_traced() {
     let pool = "pub struct Pool;\npub struct Other;\n\
         impl Pool {\n    pub fn open() -> Result<Self, ()> {}\n    pub fn take(&self) {}\n}\n\
