@@ -32,12 +32,13 @@ const LEAST_EXCERPT_TOKENS: usize = 100;
 pub struct Packed {
     /// The most wanted first.
     passages: Vec<ComposedPassage>,
-    /// The first of the candidates that are not shown.
-    pub named: Vec<Omitted>,
+    /// The first of the candidates that are not shown. The data names one even where the text has
+    /// room only to count.
+    left_out: Vec<Omitted>,
+    /// How many of those the text names.
+    named: usize,
     /// How many others are not shown.
     pub unnamed: usize,
-    /// The first that is not shown. The data names it even where the text has room only to count.
-    first_left_out: Option<Omitted>,
 }
 
 pub fn fit(documents: &Documents, candidates: &[Candidate], page: &Page) -> Packed {
@@ -72,10 +73,14 @@ pub fn fit(documents: &Documents, candidates: &[Candidate], page: &Page) -> Pack
 
 impl Packed {
     fn leave_out(&mut self, candidates: &[&Candidate], named: usize) {
-        let first = candidates.iter().take(named);
-        self.named = first.map(|candidate| candidate.omitted()).collect();
-        self.unnamed = candidates.len() - self.named.len();
-        self.first_left_out = candidates.first().map(|first| first.omitted());
+        let first = candidates.iter().take(named.max(1));
+        self.left_out = first.map(|candidate| candidate.omitted()).collect();
+        self.named = named.min(candidates.len());
+        self.unnamed = candidates.len() - self.named;
+    }
+
+    pub fn named(&self) -> &[Omitted] {
+        &self.left_out[..self.named]
     }
 
     /// By document, the most wanted first, and within one from the top down.
@@ -104,8 +109,7 @@ impl Packed {
                 tokens: target.source.tokens(&target.span),
             });
         }
-        omitted.extend(self.first_left_out.clone());
-        omitted.extend(self.named.iter().skip(1).cloned());
+        omitted.extend(self.left_out.iter().cloned());
         let next = omitted
             .first()
             .map(|first| Next::Ref(first.reference.clone()));

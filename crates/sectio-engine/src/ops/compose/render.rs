@@ -20,7 +20,7 @@ pub fn text(packed: &Packed) -> String {
         write_passage(&mut text, passage);
     }
     let mut others: Vec<_> = packed
-        .named
+        .named()
         .iter()
         .map(|other| format!("{} ({})", other.reference, tokens::show(other.tokens)))
         .collect();
