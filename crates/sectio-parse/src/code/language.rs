@@ -84,6 +84,8 @@ pub struct Language {
     pub(super) symbol_reader: SymbolReader,
     /// How imports lead to files, and names to definitions.
     pub family: Family,
+    /// A function gives its caller the value of its last statement, without a `return`.
+    pub has_implicit_return: bool,
 
     // What an edit has to respect.
     pub comments: CommentSyntax,
@@ -232,6 +234,7 @@ impl Language {
             detached_heredoc: None,
             symbol_reader: SymbolReader::None,
             family: Family::new(name),
+            has_implicit_return: false,
             comments: CommentSyntax::SLASHES,
             block_keywords: &[],
             offside: None,

@@ -145,6 +145,7 @@ static RUST: Language = Language {
     missed_errors: Some(errors::rust_macros_without_semicolon),
     symbol_reader: SymbolReader::Tree(&rust::FORMS),
     family: rust::FAMILY,
+    has_implicit_return: true,
     ..Language::new("rust", tree_sitter_rust::LANGUAGE)
 };
 
@@ -654,6 +655,7 @@ static RUBY: Language = Language {
     ],
     symbol_reader: SymbolReader::Tree(&others::RUBY),
     family: others::RUBY_FAMILY,
+    has_implicit_return: true,
     ..Language::new("ruby", tree_sitter_ruby::LANGUAGE)
 };
 
@@ -739,6 +741,7 @@ static SCALA: Language = Language {
     prologue: &["package "],
     symbol_reader: SymbolReader::Tree(&others::SCALA),
     family: others::JVM_FAMILY,
+    has_implicit_return: true,
     ..Language::new("scala", tree_sitter_scala::LANGUAGE)
 };
 
@@ -850,6 +853,7 @@ static ELIXIR: Language = Language {
     ],
     comments: CommentSyntax::HASH,
     symbol_reader: SymbolReader::Tree(&others::ELIXIR),
+    has_implicit_return: true,
     ..Language::new("elixir", tree_sitter_elixir::LANGUAGE)
 };
 

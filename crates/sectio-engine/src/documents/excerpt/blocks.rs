@@ -3,6 +3,8 @@
 //! The parsers record only the block starts that cut a long section, so the rest come from blank
 //! lines in prose and from indentation in code.
 
+use std::ops::Range;
+
 use sectio_parse::{Lines, Span};
 use sectio_tokens as tokens;
 
@@ -82,6 +84,14 @@ pub fn lines(source: &Source, scope: &Span) -> Vec<BlockLine> {
         });
     }
     lines
+}
+
+/// The positions of the paragraph or statement that holds a line, without the blocks nested in it.
+pub fn around(lines: &[BlockLine], line: usize) -> Range<usize> {
+    let starts_block = |&index: &usize| lines[index].starts_block;
+    let start = (0..=line).rev().find(starts_block).unwrap_or(0);
+    let end = (line + 1..lines.len()).find(starts_block);
+    start..end.unwrap_or(lines.len())
 }
 
 /// The lines of code that the next one may be indented below, outermost first.

@@ -107,11 +107,30 @@ impl MarkedText {
 
     /// The size of its marked lines alone.
     pub fn marked_tokens(&self) -> usize {
+        let lines = self.marked_lines().into_iter();
+        lines.map(|line| self.lines[line].tokens).sum()
+    }
+
+    /// The size of the statements or paragraphs that have its marks.
+    pub fn marked_blocks_tokens(&self) -> usize {
+        let mut tokens = 0;
+        let mut counted = 0..0;
+        for line in self.marked_lines() {
+            if !counted.contains(&line) {
+                counted = blocks::around(&self.lines, line);
+                let block = self.lines[counted.clone()].iter();
+                tokens += block.map(|line| line.tokens).sum::<usize>();
+            }
+        }
+        tokens
+    }
+
+    /// The positions of its marked lines, in order.
+    fn marked_lines(&self) -> Vec<usize> {
         let mut marked: Vec<usize> = self.marks.iter().map(|&mark| self.line_at(mark)).collect();
         marked.sort_unstable();
         marked.dedup();
-        let lines = marked.into_iter().filter_map(|line| self.lines.get(line));
-        lines.map(|line| line.tokens).sum()
+        marked
     }
 
     /// What [`MarkedText::tokens`] would be for a span.

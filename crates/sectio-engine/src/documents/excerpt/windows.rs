@@ -1,15 +1,16 @@
 //! Chooses the lines of a text that is too large to show whole.
 //!
-//! The marked lines come first, then the signature and any table headers. Each mark's window then
-//! grows into its share of the room, and stops at the furthest place that leaves no block open.
+//! The marked lines come first, then any table headers, the rest of marked statements, and the
+//! signature. Each mark's window then grows into its share of the room, and stops at the furthest
+//! place that leaves no block open.
 
 use std::cmp::Reverse;
 use std::ops::Range;
 
 use sectio_parse::Span;
 
-use super::MarkedText;
-use super::blocks::BlockLine;
+use super::blocks::{self, BlockLine};
+use super::{MarkedText, is_prose};
 
 /// A marked line that has to be cut keeps at least this much.
 const LEAST_CLIP_BYTES: usize = 24;
@@ -58,6 +59,11 @@ pub fn choose(text: &MarkedText, room: usize) -> Vec<Span> {
     for &mark in marks {
         if let Some(header) = text.table_header(mark) {
             selection.take_if_within(text.lines_of(&header), selection.room);
+        }
+    }
+    if !is_prose(&text.source) {
+        for &centre in &centres {
+            selection.take_if_within(blocks::around(&text.lines, centre), selection.room);
         }
     }
     let head = text.head();
@@ -155,7 +161,7 @@ impl Selection<'_> {
         let reserve = self.room.saturating_sub(allowance);
         let left = |selection: &Self| selection.room.saturating_sub(reserve);
 
-        let mut window = self.block_around(centre);
+        let mut window = blocks::around(self.lines, centre);
         if !self.take_if_within(window.clone(), left(self)) {
             window = centre..centre + 1;
         }
@@ -191,14 +197,6 @@ impl Selection<'_> {
             allowance = left;
             self.take(lines);
         }
-    }
-
-    /// The paragraph or statement that holds a line, without the blocks nested in it.
-    fn block_around(&self, centre: usize) -> Range<usize> {
-        let starts_block = |&line: &usize| self.lines[line].starts_block;
-        let start = (0..=centre).rev().find(starts_block).unwrap_or(0);
-        let end = (centre + 1..self.lines.len()).find(starts_block);
-        start..end.unwrap_or(self.lines.len())
     }
 
     /// The highest line that a window can start at: one that starts a block, and is nested no

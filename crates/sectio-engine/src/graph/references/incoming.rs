@@ -7,12 +7,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
-use sectio_parse::code::{BindingKind, Expr, Reference, ReferenceKind, ScopeKind};
+use sectio_parse::code::{BindingKind, Expr, FILE_SCOPE, Reference, ReferenceKind, ScopeKind};
 
 use super::{FoundEdges, MAX_GUESSES, is_definition, is_inside, may_mean};
 use crate::base::text::counted;
 use crate::base::{Call, Result};
-use crate::documents::Target;
+use crate::documents::{Picked, Target};
 use crate::graph::Neighbour;
 use crate::graph::catalog::distance;
 use crate::graph::resolve::{CodeFile, FileId, Resolution, Resolver, ScopeRef, Symbol};
@@ -123,8 +123,13 @@ impl ReferenceSearch<'_> {
         for (symbol, binding) in file.bindings() {
             let is_wanted =
                 self.kind != ReferenceKind::Supertype || binding.kind == BindingKind::Type;
+            // A variable that is no section can still be asked about by its line.
+            let is_variable_in_lines = binding.kind == BindingKind::Variable
+                && binding.scope == FILE_SCOPE
+                && self.target.section.is_none()
+                && self.target.picked != Picked::Document;
             if !is_wanted
-                || !is_definition(&file, binding)
+                || !(is_definition(&file, binding) || is_variable_in_lines)
                 || !is_inside(self.target, binding.position)
             {
                 continue;

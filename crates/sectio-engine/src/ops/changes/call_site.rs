@@ -40,7 +40,7 @@ pub fn excerpt(caller: &Target, line: usize, context: usize) -> Option<Excerpt> 
 }
 
 /// The first name that a line seems to assign to. A wrong guess only costs room.
-pub fn assigned_name(line: &str) -> Option<&str> {
+fn assigned_name(line: &str) -> Option<&str> {
     let (left, right) = line.split_once('=')?;
     let is_comparison = right.starts_with(['=', '>']) || left.ends_with(['!', '<']);
     let is_argument = left.matches('(').count() > left.matches(')').count();

@@ -5,14 +5,15 @@ use foldhash::HashSet;
 use sectio_parse::SectionKind;
 use serde::Serialize;
 
-use super::call_site;
 use super::matching::Difference;
 use super::unit::Unit;
+use super::variables::EditedVariables;
+use super::{call_site, interface};
+use crate::base::Result;
 use crate::base::text::clip_around;
-use crate::base::{Kind, Result};
 use crate::documents::excerpt::Excerpt;
 use crate::documents::{Documents, Target};
-use crate::graph::{Edge, Graph, Neighbour, Node, Route};
+use crate::graph::{Edge, Graph, Neighbour, Node, Route, Step};
 use crate::index::Role;
 
 /// A test counts if it is at most this many calls away.
@@ -43,6 +44,9 @@ pub struct Dependent {
     /// Its first call, and the first uses of the result.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excerpt: Option<Excerpt>,
+    /// What it gives or gets may have changed, so that its text is worth showing.
+    #[serde(skip)]
+    pub is_exposed: bool,
     #[serde(skip)]
     target: Target,
 }
@@ -59,17 +63,31 @@ pub struct Impact {
 struct Lookup {
     target: Target,
     reaches: String,
+    has_new_interface: bool,
+}
+
+/// A definition or a file that is no longer where it was.
+struct Gone<'a> {
+    path: &'a str,
+    /// `None` for a file.
+    name: Option<&'a str>,
+    reference: String,
+    /// It moved under the same name.
+    keeps_its_name: bool,
+    /// Another type, in the workspace or outside it, may have a member of the same name.
+    is_member: bool,
 }
 
 impl Impact {
     pub fn of(documents: &Documents, mut graph: Graph, differences: &[Difference]) -> Result<Self> {
         let mut impact = Self::default();
-        impact.add_dangling(&mut graph, differences)?;
-        impact.add_dangling_variables(&mut graph, differences)?;
-        impact.add_callers(documents, &mut graph, differences)?;
+        let variables: Vec<_> = differences.iter().map(EditedVariables::of).collect();
+        impact.add_dangling(&mut graph, gone(differences, &variables))?;
+        let lookups = first_lookups(documents, differences, &variables);
+        impact.add_callers(&mut graph, differences, lookups)?;
         // Otherwise they keep the order of `first_lookups`.
         for list in [&mut impact.callers, &mut impact.tests] {
-            list.sort_by_key(|it| (!it.dangling, it.approximate, it.depth));
+            list.sort_by_key(|it| (!it.dangling, !it.is_exposed, it.approximate, it.depth));
         }
         impact.warnings.extend(graph.into_warnings());
         Ok(impact)
@@ -79,39 +97,28 @@ impl Impact {
         self.callers.iter().filter(|caller| caller.dangling).count()
     }
 
-    fn add_dangling(&mut self, graph: &mut Graph, differences: &[Difference]) -> Result<()> {
-        let mut gone = Vec::new();
-        for difference in differences {
-            let Some(old) = &difference.old else {
-                continue;
-            };
-            let is_where_it_was =
-                |new: &Unit| new.title() == old.title() && new.path() == old.path();
-            let has_references = old.index.is_none() || is_definition(old);
-            if has_references && !difference.new.as_ref().is_some_and(is_where_it_was) {
-                let keeps_its_name = difference
-                    .new
-                    .as_ref()
-                    .is_some_and(|new| new.title() == old.title());
-                gone.push((old, keeps_its_name));
-            }
-        }
-        gone.sort_by_key(|(unit, _)| unit.index.is_some());
+    fn add_dangling(&mut self, graph: &mut Graph, mut gone: Vec<Gone>) -> Result<()> {
         self.limit_lookups(&mut gone, "references to what is gone");
         let mut untraced = Vec::new();
-        for (old, keeps_its_name) in gone {
-            let found = if old.index.is_some() {
-                let name = graph.dangling_names(old.path(), old.title())?;
-                if name.has_namesake && !keeps_its_name && !untraced.contains(&old.title()) {
-                    untraced.push(old.title());
+        for old in gone {
+            let found = match old.name {
+                Some(name) => {
+                    let found = graph.dangling_names(old.path, name)?;
+                    if found.has_namesake && !old.keeps_its_name && !untraced.contains(&name) {
+                        untraced.push(name);
+                    }
+                    found.neighbours
                 }
-                name.neighbours
-            } else {
-                graph.dangling_paths(old.path())?
+                None => graph.dangling_paths(old.path)?,
             };
-            // Another type, in the workspace or outside it, may have a member of the same name.
-            let is_member = old.section().is_some_and(|section| section.depth > 1);
-            self.push_dangling(graph, found, &old.target().reference(), is_member);
+            for neighbour in found {
+                if let Some(mut dependent) = Dependent::of(graph, neighbour, &old.reference, 1) {
+                    dependent.dangling = true;
+                    dependent.is_exposed = true;
+                    dependent.approximate = old.is_member;
+                    self.callers.push(dependent);
+                }
+            }
         }
         if !untraced.is_empty() {
             self.warnings.push(format!(
@@ -122,70 +129,25 @@ impl Impact {
         Ok(())
     }
 
-    /// A variable of one line may be no section, and is then a line of its file's own text.
-    fn add_dangling_variables(
-        &mut self,
-        graph: &mut Graph,
-        differences: &[Difference],
-    ) -> Result<()> {
-        let mut gone = Vec::new();
-        for difference in differences {
-            if let (Some(old), Some(_)) = (&difference.old, &difference.new)
-                && old.index.is_none()
-                && old.source.kind == Kind::Code
-            {
-                let (removed, added) = difference.lines.edited_texts();
-                let kept: HashSet<&str> = added.into_iter().filter_map(top_level_name).collect();
-                let names = removed.into_iter().filter_map(top_level_name);
-                gone.extend(
-                    names
-                        .filter(|name| !kept.contains(name))
-                        .map(|name| (old.path(), name)),
-                );
-            }
-        }
-        self.limit_lookups(&mut gone, "references to variables that are gone");
-        for (path, name) in gone {
-            let found = graph.dangling_names(path, name)?.neighbours;
-            // The name was read off a line, not a syntax tree.
-            let is_approximate = true;
-            self.push_dangling(graph, found, &format!("{path}#{name}"), is_approximate);
-        }
-        Ok(())
-    }
-
-    /// Lists `found` as broken references to `gone`.
-    fn push_dangling(
-        &mut self,
-        graph: &mut Graph,
-        found: Vec<Neighbour>,
-        gone: &str,
-        is_approximate: bool,
-    ) {
-        for neighbour in found {
-            if let Some(mut dependent) = Dependent::of(graph, neighbour, gone, 1) {
-                dependent.dangling = true;
-                dependent.approximate = is_approximate;
-                self.callers.push(dependent);
-            }
-        }
-    }
-
     fn add_callers(
         &mut self,
-        documents: &Documents,
         graph: &mut Graph,
         differences: &[Difference],
+        mut lookups: Vec<Lookup>,
     ) -> Result<()> {
         let units = differences.iter().filter_map(|it| it.new.as_ref());
         let changed: HashSet<String> = units.map(|unit| unit.target().reference()).collect();
-        let mut lookups = first_lookups(documents, differences);
         self.limit_lookups(&mut lookups, "callers and tests");
 
         let mut seen = HashSet::default();
         for depth in 1..=MOST_CALLS_TO_A_TEST {
             lookups.truncate(MOST_LOOKUPS);
-            for Lookup { target, reaches } in std::mem::take(&mut lookups) {
+            for Lookup {
+                target,
+                reaches,
+                has_new_interface,
+            } in std::mem::take(&mut lookups)
+            {
                 let mut found = callers(graph, &target)?;
                 if found.len() > MOST_CALLERS && depth == 1 {
                     self.warnings.push(format!(
@@ -194,11 +156,14 @@ impl Impact {
                     ));
                 }
                 found.truncate(MOST_CALLERS);
-                found.retain(|caller| depth == 1 || !caller.approximate);
-                for neighbour in found {
-                    let Some(dependent) = Dependent::of(graph, neighbour, &reaches, depth) else {
+                found.retain(|step| depth == 1 || !step.to.approximate);
+                for step in found {
+                    let Some(mut dependent) = Dependent::of(graph, step.to, &reaches, depth) else {
                         continue;
                     };
+                    // A line that exports a function, or passes it on, does nothing with its result.
+                    let only_names_it = step.edge == Edge::Use && is_function(&target);
+                    dependent.is_exposed = has_new_interface && !only_names_it;
                     if !seen.insert(dependent.reference.clone()) {
                         continue;
                     }
@@ -211,6 +176,7 @@ impl Impact {
                         lookups.push(Lookup {
                             target: caller,
                             reaches: reaches.clone(),
+                            has_new_interface: false,
                         });
                     }
                     if depth == 1 && !changed.contains(&dependent.reference) {
@@ -248,6 +214,7 @@ impl Dependent {
             approximate: neighbour.approximate,
             dangling: false,
             excerpt: None,
+            is_exposed: false,
             target,
         })
     }
@@ -258,25 +225,78 @@ impl Dependent {
     }
 }
 
+/// Files come first.
+fn gone<'a>(differences: &'a [Difference], variables: &'a [EditedVariables]) -> Vec<Gone<'a>> {
+    let mut gone = Vec::new();
+    for (Difference { old, new, .. }, variables) in differences.iter().zip(variables) {
+        let Some(old) = old else {
+            continue;
+        };
+        let path = old.path();
+        let keeps_its_name = new.as_ref().is_some_and(|new| new.title() == old.title());
+        let is_where_it_was = keeps_its_name && new.as_ref().is_some_and(|new| new.path() == path);
+        if !is_where_it_was && (old.index.is_none() || is_definition(old)) {
+            gone.push(Gone {
+                path,
+                name: old.section().map(|section| section.title.as_str()),
+                reference: old.target().reference(),
+                keeps_its_name,
+                is_member: old.section().is_some_and(|section| section.depth > 1),
+            });
+        }
+        gone.extend(variables.gone.iter().map(|name| Gone {
+            path,
+            name: Some(name),
+            reference: format!("{path}#{name}"),
+            keeps_its_name: false,
+            is_member: false,
+        }));
+    }
+    gone.sort_by_key(|gone| gone.name.is_some());
+    gone
+}
+
 /// The changed definitions, those most likely to have broken their callers first: with another
-/// signature, then by how much of the body differs, and last the new ones.
-fn first_lookups(documents: &Documents, differences: &[Difference]) -> Vec<Lookup> {
+/// signature, then with another result, then by how much of the body differs, and last the new ones.
+fn first_lookups(
+    documents: &Documents,
+    differences: &[Difference],
+    variables: &[EditedVariables],
+) -> Vec<Lookup> {
     let mut ordered = Vec::new();
-    for Difference {
-        old, new, lines, ..
-    } in differences
-    {
-        if let Some(new) = new
-            && is_definition(new)
+    for (difference, variables) in differences.iter().zip(variables) {
+        let Some(new) = &difference.new else {
+            continue;
+        };
+        let mut add = |target: Target, reaches: String| {
+            let has_new_interface = interface::is_changed(difference);
+            let edits = difference.lines.added() + difference.lines.removed();
+            let order = (
+                difference.old.is_none(),
+                interface::has_same_signature(difference),
+                !has_new_interface,
+                target.span.len() / edits.max(1),
+            );
+            ordered.push((
+                order,
+                Lookup {
+                    target,
+                    reaches,
+                    has_new_interface,
+                },
+            ));
+        };
+        if is_definition(new)
             && let Some(target) = on_disk(documents, new)
         {
-            let has_same_signature = old.as_ref().and_then(head) == head(new);
-            let bytes_per_edit = target.span.len() / (lines.added() + lines.removed()).max(1);
             let reaches = target.reference();
-            ordered.push((
-                (old.is_none(), has_same_signature, bytes_per_edit),
-                Lookup { target, reaches },
-            ));
+            add(target, reaches);
+        }
+        // A variable is known by its line, which holds only for this very version.
+        if !variables.changed.is_empty() && on_disk(documents, new).is_some() {
+            for (name, line) in &variables.changed {
+                add(line.clone(), format!("{}#{name}", new.path()));
+            }
         }
     }
     ordered.sort_by_key(|(order, _)| *order);
@@ -298,23 +318,11 @@ fn on_disk(documents: &Documents, unit: &Unit) -> Option<Target> {
     Some(Target::of_section(live, index))
 }
 
-/// The name that an unindented line assigns to.
-fn top_level_name(line: &str) -> Option<&str> {
-    if line.starts_with(char::is_whitespace) {
-        return None;
-    }
-    call_site::assigned_name(line)
-}
-
-fn head(unit: &Unit) -> Option<&str> {
-    Some(&unit.source.document.text[unit.section()?.head.clone()])
-}
-
 /// A constant or a variable is not called but used, and a function may be passed on as a value.
-fn callers(graph: &mut Graph, definition: &Target) -> Result<Vec<Neighbour>> {
+fn callers(graph: &mut Graph, definition: &Target) -> Result<Vec<Step>> {
     let sections = &definition.source.document.sections;
     let edges: &[Edge] = match definition.section.map(|index| sections[index].kind) {
-        Some(SectionKind::Definition("constant" | "variable")) => &[Edge::Caller, Edge::Use],
+        None | Some(SectionKind::Definition("constant" | "variable")) => &[Edge::Caller, Edge::Use],
         Some(kind) if kind.is_callable() => &[Edge::Caller, Edge::Use],
         _ => &[Edge::Caller],
     };
@@ -323,8 +331,14 @@ fn callers(graph: &mut Graph, definition: &Target) -> Result<Vec<Neighbour>> {
         depth: 1,
         enters: |_, _| true,
     };
-    let steps = graph.walk(&[Node::Text(definition.clone())], &route)?;
-    Ok(steps.into_iter().map(|step| step.to).collect())
+    graph.walk(&[Node::Text(definition.clone())], &route)
+}
+
+fn is_function(target: &Target) -> bool {
+    let sections = &target.source.document.sections;
+    target
+        .section
+        .is_some_and(|index| sections[index].kind.is_callable())
 }
 
 /// Nothing calls a test, so tests do not count.

@@ -5,8 +5,8 @@
 //! since no other call shows them. Sections that were added or removed whole get what is left, but
 //! only while the reply stays smaller than a unified diff: their rows say most of it.
 //!
-//! A small change leaves room for what its reviewer would ask for next: the calls of what changed,
-//! and the rest of each edited function.
+//! A small change leaves room for what its reviewer would ask for next: the calls of what takes or
+//! gives something else now, and the rest of each edited function.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -104,13 +104,15 @@ impl Layout<'_> {
         self.with_more_of_functions(list, &edited, for_review)
     }
 
-    /// Gives as many of the first callers as fit the text of their call.
+    /// Gives as many of the exposed callers as fit the text of their call.
     fn with_call_sites(&self, mut list: ChangeList, impact: &Impact, aim: usize) -> ChangeList {
-        let context = match impact.callers.len() {
+        // They come first among the callers.
+        let exposed = impact.callers.iter().take_while(|caller| caller.is_exposed);
+        let context = match exposed.clone().count() {
             count @ 1..=FEW_CALLERS => CALL_CONTEXT_TOKENS / count,
             _ => 0,
         };
-        for (position, caller) in impact.callers.iter().enumerate().take(MOST_CALL_SITES) {
+        for (position, caller) in exposed.enumerate().take(MOST_CALL_SITES) {
             let mut longer = list.clone();
             if position == longer.callers.len() {
                 longer.callers.push(caller.clone());

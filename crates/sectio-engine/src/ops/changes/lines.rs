@@ -10,12 +10,16 @@ use super::unit::Unit;
 use crate::base::diff;
 use crate::base::text::clip_around;
 use crate::documents::Source;
-use crate::documents::excerpt::{ExcerptLine, MarkedText, Room, line_spans, line_tokens};
+use crate::documents::excerpt::{ExcerptLine, MarkedText, Room, line_spans, line_tokens, origin};
 
 /// What an excerpt may spend on unchanged lines: the signature, and some around each hunk.
 const SIGNATURE_TOKENS: usize = 24;
 const CONTEXT_TOKENS: usize = 12;
 const WIDE_CONTEXT_TOKENS: usize = 48;
+/// Of what a removed line shares with the one that replaces it, this much stays at either end of
+/// what differs. The rest goes only if it is this long.
+const KEPT_SHARED_BYTES: usize = 8;
+const LEAST_DROPPED_BYTES: usize = 14;
 const BYTES_PER_TOKEN: usize = 4;
 /// More than any excerpt needs, and still safe to add to.
 pub const UNLIMITED_ROOM: usize = usize::MAX / 8;
@@ -67,6 +71,8 @@ struct EditedLine {
     span: Span,
     /// How many bytes at its start it shares with the line that it replaces, or that replaces it.
     shared_bytes: usize,
+    /// What of it has to be shown beside that line, as offsets in its text.
+    differing: Span,
     /// Where its hunk starts in the new text.
     hunk: usize,
     tokens: usize,
@@ -99,6 +105,9 @@ pub struct DiffLine {
     pub line: ExcerptLine,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub removed: bool,
+    /// A removed line with `…` for what the line that replaces it has too.
+    #[serde(skip)]
+    pub abridged: Option<String>,
 }
 
 impl LineDiff {
@@ -137,12 +146,13 @@ impl LineDiff {
         self.removed.len()
     }
 
-    /// The text of the lines that only the old version has, and of those that only the new one has.
-    pub fn edited_texts(&self) -> (Vec<&str>, Vec<&str>) {
-        (
-            texts(&self.old, &self.removed),
-            texts(&self.new, &self.added),
-        )
+    /// In the old version, in order.
+    pub fn removed_line_numbers(&self) -> Vec<usize> {
+        line_numbers(&self.old, &self.removed)
+    }
+
+    pub fn added_line_numbers(&self) -> Vec<usize> {
+        line_numbers(&self.new, &self.added)
     }
 
     /// Whether anything differs at or after an offset of the new text.
@@ -184,6 +194,7 @@ impl LineDiff {
             excerpt.lines.push(DiffLine {
                 line,
                 removed: false,
+                abridged: None,
             });
         }
         for old in pending {
@@ -246,14 +257,21 @@ impl LineDiff {
     }
 
     fn old_line(&self, edited: &EditedLine, room: usize, after_gap: bool) -> Option<DiffLine> {
-        let mut line = ExcerptLine::new(&self.old.as_ref()?.source, &edited.span, false);
+        let source = &self.old.as_ref()?.source;
+        let mut line = ExcerptLine::new(source, &edited.span, false);
+        let mut abridged = None;
         if edited.tokens > room {
             line.text = clip_around(&line.text, edited.shared_bytes, room * BYTES_PER_TOKEN / 2);
+        } else {
+            let start = edited.span.start;
+            let part = start + edited.differing.start..start + edited.differing.end;
+            abridged = Some(ExcerptLine::new(source, &part, false).text);
         }
         line.after_gap = after_gap;
         Some(DiffLine {
             line,
             removed: true,
+            abridged,
         })
     }
 
@@ -287,6 +305,7 @@ fn edited_lines(lines: &[Line], counterparts: &[Line], hunk: usize) -> Vec<Edite
                 Some(((at, _), _)) => at,
                 None => line.text.floor_char_boundary(last_shared),
             },
+            differing: differing_part(line.text, counterpart),
             hunk,
             tokens: line_tokens(line.text),
         });
@@ -294,12 +313,38 @@ fn edited_lines(lines: &[Line], counterparts: &[Line], hunk: usize) -> Vec<Edite
     edited
 }
 
-fn texts<'a>(version: &'a Option<OwnText>, lines: &[EditedLine]) -> Vec<&'a str> {
-    let Some(version) = version else {
+/// The part of a line that differs from its counterpart, with a word or two on either side.
+fn differing_part(line: &str, counterpart: &str) -> Span {
+    let is_same = |(ours, theirs): &(u8, u8)| ours == theirs;
+    let prefix = line
+        .bytes()
+        .zip(counterpart.bytes())
+        .take_while(is_same)
+        .count();
+    let from_the_end = line.bytes().rev().zip(counterpart.bytes().rev());
+    let most = line.len().min(counterpart.len()) - prefix;
+    let suffix = from_the_end.take(most).take_while(is_same).count();
+
+    let is_gap = |letter: char| !letter.is_alphanumeric() && letter != '_';
+    let start = line.floor_char_boundary(prefix.saturating_sub(KEPT_SHARED_BYTES));
+    let mut start = line[..start].trim_end_matches(|it| !is_gap(it)).len();
+    let end = line.ceil_char_boundary(line.len() - suffix.saturating_sub(KEPT_SHARED_BYTES));
+    let mut end = line[end..].find(is_gap).map_or(line.len(), |at| end + at);
+    if line[..start].trim_start().len() < LEAST_DROPPED_BYTES {
+        start = 0;
+    }
+    if line[end..].len() < LEAST_DROPPED_BYTES {
+        end = line.len();
+    }
+    start..end
+}
+
+fn line_numbers(version: &Option<OwnText>, lines: &[EditedLine]) -> Vec<usize> {
+    let Some(OwnText { source, .. }) = version else {
         return Vec::new();
     };
-    let shown = version.source.document.shown();
-    lines.iter().map(|line| &shown[line.span.clone()]).collect()
+    let number = |line: &EditedLine| source.document.lines.at(origin(source, line.span.start));
+    lines.iter().map(number).collect()
 }
 
 fn total_tokens(lines: &[EditedLine]) -> usize {

@@ -63,14 +63,17 @@ fn write_change(text: &mut String, change: &Change, path_above: &str) {
     if let Some((first, last)) = change.start_line.zip(change.end_line) {
         let _ = write!(text, "  {first}-{last}");
     }
-    // The counts of lines say that it changed.
+    // Its lines, or the counts of them, say that it changed.
     if change.action != Action::Changed {
         let _ = write!(text, "  {}", change.action.name());
     }
     if let Some(from) = &change.from {
         let _ = write!(text, " from {}", shortened(from, &change.path));
     }
-    if matches!(change.action, Action::Changed | Action::Moved) && change.added + change.removed > 0
+    let has_all_lines = change.excerpt.as_ref().is_some_and(|it| it.left_out == 0);
+    if matches!(change.action, Action::Changed | Action::Moved)
+        && change.added + change.removed > 0
+        && !has_all_lines
     {
         let _ = write!(text, "  +{} -{}", change.added, change.removed);
     }
@@ -90,7 +93,13 @@ fn write_excerpt(text: &mut String, excerpt: &DiffExcerpt) {
             text.push_str("…\n");
         }
         if shown.removed {
-            let _ = writeln!(text, "- {}", line.text);
+            let mut old = &line.text;
+            if excerpt.left_out == 0
+                && let Some(abridged) = &shown.abridged
+            {
+                old = abridged;
+            }
+            let _ = writeln!(text, "- {old}");
         } else {
             write_numbered(text, line.line, line.page, line.marked, &line.text);
         }

@@ -67,7 +67,7 @@ fn a_small_change_has_its_whole_function_and_the_uses_of_its_result() {
         &[("a.py", &function("[size]"))],
         expect![[r#"
             HEAD to the files on disk: 1 change in 1 file, +1 -1
-            a.py#f  1-10  +1 -1
+            a.py#f  1-10
             1  def f(size):
             2      size = grow(size, 0)
             3      size = grow(size, 1)
@@ -100,7 +100,7 @@ fn a_function_that_is_only_passed_on_has_its_user_listed() {
     let scratch = repository(&[("a.py", SCALE), ("b.py", user)]);
     scratch.write("a.py", SCALE.replace("* 2", "* 3"));
     let text = scratch.text(Changes::default(), 0);
-    assert!(text.contains("b.py#use  uses scale\n"), "{text}");
+    assert!(text.contains("b.py#use  line 5  uses scale\n"), "{text}");
 }
 
 #[test]
@@ -113,10 +113,69 @@ fn a_renamed_constant_dangles_where_it_is_imported() {
         |scratch| scratch.write("a.py", "MOST = 20\nOTHER = 2\n"),
         expect![[r#"
             callers
-             b.py:1-1  still names LIMIT, which is gone  (approximate)
+             b.py:1-1  still names LIMIT, which is gone
             1: from a import LIMIT, OTHER
         "#]],
     );
+}
+
+#[test]
+fn a_constant_with_a_new_value_has_its_users_listed() {
+    let user = "from a import LIMIT, OTHER\n\n\ndef one():\n    return LIMIT\n\n\n\
+        def two():\n    return OTHER\n";
+    check_dangling(
+        &[("a.py", "LIMIT = 20\nOTHER = 1\n"), ("b.py", user)],
+        |scratch| scratch.write("a.py", "LIMIT = 21\nOTHER = 1\n"),
+        expect![[r#"
+            callers
+             b.py#one  uses LIMIT
+            4  def one():
+            5:     return LIMIT
+        "#]],
+    );
+}
+
+#[test]
+fn a_caller_has_its_text_only_if_what_it_gives_or_gets_has_changed() {
+    let python = "def f(size):\n    log(1)\n    if size:\n        return {\n            2: size,\n        \
+        }\n    log(3)\n\n\ndef use():\n    return f(0)\n";
+    let rust = "fn f() -> u8 {\n    log(1);\n    match x {\n        _ => 2,\n    }\n}\n\n\
+        fn user() {\n    f();\n}\n";
+    let cases = [
+        ("a.py", python, "(size)", "(size, more)", true),
+        ("a.py", python, "log(1)", "log(9)", false),
+        ("a.py", python, "2: size", "9: size", true),
+        ("a.py", python, "log(3)", "log(9)", false),
+        ("a.py", python, "log(3)", "raise Full", true),
+        ("a.rs", rust, "log(1)", "log(9)", false),
+        ("a.rs", rust, "=> 2", "=> 9", true),
+    ];
+    for (path, code, old, new, has_text) in cases {
+        let scratch = repository(&[(path, code)]);
+        scratch.write(path, code.replace(old, new));
+        let callers = scratch.run(Changes::default(), 0).unwrap().data.callers;
+        assert_eq!(callers[0].excerpt.is_some(), has_text, "{path}: {new}");
+    }
+}
+
+#[test]
+fn a_removed_line_leaves_out_what_its_replacement_repeats_but_not_in_the_data() {
+    let line = |word: &str| format!("Für die Überfahrt ist {word} Fähre nötig, außer bei Ebbe.");
+    let scratch = repository(&[("a.md", &format!("# A\n\n{}\n", line("eine")))]);
+    scratch.write("a.md", format!("# A\n\n{}\n", line("keine")));
+    let reply = scratch.run(Changes::default(), 0).unwrap();
+    expect![[r#"
+        HEAD to the files on disk: 1 change in 1 file, +1 -1
+        a.md#a  1-3
+        1  # A
+        2 
+        - Für die Überfahrt ist eine Fähre…
+        3: Für die Überfahrt ist keine Fähre nötig, außer bei Ebbe.
+    "#]]
+    .assert_eq(&reply.text);
+    let lines = &reply.data.changes[0].excerpt.as_ref().unwrap().lines;
+    let removed = lines.iter().find(|shown| shown.removed).unwrap();
+    assert_eq!(removed.line.text, line("eine"));
 }
 
 #[test]
@@ -168,7 +227,7 @@ fn an_edit_comes_with_its_callers_and_the_tests_that_reach_it() {
         )],
         expect![[r#"
             HEAD to the files on disk: 1 change in 1 file, +1 -1
-            a.py#f  1-2  +1 -1
+            a.py#f  1-2
             1  def f():
             -     return 1
             2:     return 41
@@ -213,12 +272,12 @@ fn sections_are_added_removed_renamed_and_moved() {
         ],
         expect![[r#"
             HEAD to the files on disk: 8 changes in 4 files, +5 -3
-            a.py  +1 -0
+            a.py
             1: import os
             #gone  removed
             - def gone():
             -     return None
-            b.py#new_name  1-3  moved from #old_name  +1 -1
+            b.py#new_name  1-3  moved from #old_name
             - def old_name(x):
             1: def new_name(x):
             2      y = x + 1
@@ -371,12 +430,12 @@ fn documents_and_settings_change_by_section() {
         ],
         expect![[r#"
             HEAD to the files on disk: 3 changes in 2 files, +3 -2
-            a.json#/a  2-2  +1 -1
+            a.json#/a  2-2
             -   "a": 1
             2:   "a": 1,
             #/b  3-3  added
             3:   "b": 2
-            guide.md#limits  3-38  +1 -1
+            guide.md#limits  3-38
             3  ## Limits
             4 
             5  | Name | Limit |
@@ -438,7 +497,7 @@ fn a_range_compares_commits_and_warns_of_later_edits() {
     expect![[r#"
         warning: lines are as of the range's end, and 1 file changed on disk since, a.md among them
         the fork from main to topic: 1 change in 1 file, +1 -1
-        a.md#a  1-3  +1 -1
+        a.md#a  1-3
         1  # A
         2 
         - one

@@ -233,7 +233,11 @@ fn file_rows(files: &[EditedFile], count: usize, unit: Counted) -> String {
 /// are many, or if anything else changed.
 fn replaced_lines(changes: &[DocumentChange], files: &[EditedFile]) -> Option<String> {
     let count: usize = changes.iter().map(|change| change.diff.added).sum();
-    if count > MOST_REPLACED_LINES || Counted::of(changes) == Counted::Lines {
+    let has_other_lines = |change: &DocumentChange| change.diff.added > change.replaced;
+    if count > MOST_REPLACED_LINES
+        || Counted::of(changes) == Counted::Lines
+        || changes.iter().any(has_other_lines)
+    {
         return None;
     }
     let mut text = String::new();

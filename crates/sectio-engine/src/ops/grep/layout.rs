@@ -26,6 +26,10 @@ const OVERRUNNING_SECTIONS: usize = 5;
 /// Part of a function seldom spares its reader a call, so among several it only has to tell which
 /// one is meant.
 const GLIMPSE_TOKENS: usize = 40;
+/// Whoever changes a function must see its calls whole, so a statement may take this much. With few
+/// of them, so may a whole caller.
+const STATEMENT_TOKENS: usize = 200;
+const SMALL_CALLER_TOKENS: usize = 80;
 /// Up to this many get a window each, if they have no more matches than this between them.
 const SOME_SECTIONS: usize = 8;
 const SOME_MATCHES: usize = 12;
@@ -264,7 +268,11 @@ impl Layout<'_> {
             self.share(&definitions, aim / 4, overrun, &mut spare, &mut widened);
         }
         if is_few || is_some {
-            let overrun = if definitions.is_empty() { overrun } else { 0 };
+            let overrun = match (definitions.len(), uses.len()) {
+                (0, _) => overrun,
+                (_, ..=FEW_SECTIONS) => SMALL_CALLER_TOKENS.saturating_sub(for_each_use),
+                _ => 0,
+            };
             self.share(&uses, for_each_use, overrun, &mut spare, &mut widened);
         }
         widened
@@ -323,6 +331,10 @@ impl Layout<'_> {
                 room.whole = room.whole.saturating_add(overrun);
             }
             room.windows = room.windows.saturating_add(paid);
+            let statements = text.marked_blocks_tokens();
+            if !is_prose && statements <= STATEMENT_TOKENS {
+                room.windows = room.windows.max(statements);
+            }
             let added = text.excerpt(room).tokens().saturating_sub(paid);
             *spare = spare.saturating_sub(added.min(part));
             widened.push(Widened {

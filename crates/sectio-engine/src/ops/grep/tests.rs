@@ -290,3 +290,38 @@ fn a_heading_that_is_the_match_brings_its_section_among_many_mentions() {
     let reply = Scratch::new(&[("a.md", &text)]).run_by_default(grep("bodyLimit"));
     assert!(reply.text.contains("One megabyte.") && !reply.text.contains("More."));
 }
+
+#[test]
+fn a_call_of_several_lines_is_shown_whole_and_so_is_a_small_caller() {
+    let steps = "    prepare(the, next, part, of, the, work)\n".repeat(30);
+    let arguments = "        some_argument_with_a_long_name,\n".repeat(6);
+    let code = format!(
+        "def fill(*all):\n    pass\n\n\ndef long():\n{steps}    fill(\n{arguments}    )\n{steps}\n\n\
+         def short(size):\n    doubled = size * 2\n    halved = size / 2\n    fill(doubled, halved)\n    \
+         return doubled\n"
+    );
+    let scratch = Scratch::new(&[("a.py", &code)]);
+    expect![[r#"
+        a.py#fill
+        1: def fill(*all):
+        2      pass
+        #long
+        …
+        36:     fill(
+        37          some_argument_with_a_long_name,
+        38          some_argument_with_a_long_name,
+        39          some_argument_with_a_long_name,
+        40          some_argument_with_a_long_name,
+        41          some_argument_with_a_long_name,
+        42          some_argument_with_a_long_name,
+        43      )
+        … to 73
+        #short
+        76  def short(size):
+        77      doubled = size * 2
+        78      halved = size / 2
+        79:     fill(doubled, halved)
+        80      return doubled
+    "#]]
+    .assert_eq(&scratch.run_by_default(grep("fill")).text);
+}

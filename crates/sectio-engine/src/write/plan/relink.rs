@@ -73,20 +73,21 @@ impl Plan<'_> {
     }
 
     /// Rewrites the links to `places` in every document that has any, and those in moved text.
+    /// Returns how many there were.
     pub(super) fn relink(
         &mut self,
         step: &Step,
         changed: &[&Snapshot],
         places: &Places,
         moved: Option<(usize, &MovedText)>,
-    ) -> Result<()> {
+    ) -> Result<usize> {
         self.record_moves(places);
         let has_headings = |snapshot: &&Snapshot| {
             let mut sections = snapshot.source.document.sections.iter();
             sections.any(|section| section.kind == SectionKind::Heading)
         };
         if !changed.iter().any(has_headings) || (places.is_empty() && moved.is_none()) {
-            return Ok(());
+            return Ok(0);
         }
         let mut pages = Vec::new();
         for snapshot in changed {
@@ -108,6 +109,7 @@ impl Plan<'_> {
             pages: &pages,
             places,
         };
+        let mut rewritten = 0;
         for (index, entry) in self.entries.iter_mut().enumerate() {
             let moved_in = match moved {
                 Some((holder, text)) if holder == index => Some(text),
@@ -116,9 +118,10 @@ impl Plan<'_> {
             let splices = relinker.splices(&entry.draft.source, moved_in);
             if !splices.is_empty() {
                 entry.draft.splice(&splices)?;
+                rewritten += splices.len();
             }
         }
-        Ok(())
+        Ok(rewritten)
     }
 
     /// Adds one step's changes of name to those of the steps before it.

@@ -6,6 +6,7 @@ use sectio_parse::{Document, SectionKind};
 
 use super::Plan;
 use super::relink::{note_place, refusal};
+use crate::base::text::counted;
 use crate::base::{Error, Result};
 use crate::documents::Target;
 use crate::write::Step;
@@ -67,7 +68,12 @@ impl Plan<'_> {
 
         let mut places = self.renumbered_since(&before);
         note_place(&mut places, (&before.source, index), (&after, renamed));
-        self.relink(step, &[&before], &places, None)?;
+        let links = self.relink(step, &[&before], &places, None)?;
+        // Without this, the caller would go and look for links. Only Markdown's are updated.
+        if links > 0 || document.format.is_markdown() {
+            let remark = format!("{} updated", counted(links, "link"));
+            self.entries[before.entry].findings.remark(remark);
+        }
         let source = Arc::clone(&self.entries[before.entry].draft.source);
         Ok(Target::of_section(source, renamed))
     }

@@ -65,7 +65,7 @@ fn a_rename_updates_every_form_of_link() {
         Edit::new("docs/a.md#old-name", Rename, "## Set up"),
         expect![[r#"
             edit 1: docs/a.md#set-up  5-7  hash 1ecc94ad
-            +5 -5 lines in 3 files
+            +5 -5 lines in 3 files; 6 links updated
             docs/a.md +2 -2
             README.md +1 -1
             docs/b.md +2 -2
@@ -95,7 +95,7 @@ fn a_rename_keeps_the_markup_and_renumbers_links_to_duplicates() {
         Edit::new("a.md#use", Rename, "First"),
         expect![[r#"
             edit 1: a.md#first  3-5  hash 7295c88b
-            +3 -3 lines
+            +3 -3 lines; 2 links updated
             == a.md
             [1](#first) [2](#use)
 
@@ -110,7 +110,7 @@ fn a_rename_keeps_the_markup_and_renumbers_links_to_duplicates() {
         Edit::new("a.md#id", Rename, "B"),
         expect![[r#"
             edit 1: a.md#id  1-3  hash 6f9fba77
-            +1 -1 lines
+            +1 -1 lines; 0 links updated
             == a.md
             # B {#id}
 
