@@ -246,7 +246,7 @@ fn a_list_of_edits_comes_as_json_text_or_as_an_array() {
     let served = client.text("edit", json!({"edits": edits}));
     assert_eq!(
         served,
-        "edit 1: +2 -2 lines in 2 files; 1 link updated\na.md +1 -1\nb.md +1 -1\n"
+        "edit 1: +2 -2 lines in 2 files; `all` replaced 1; 1 link updated\na.md +1 -1\nb.md +1 -1\n"
     );
     assert_eq!(text(&project, "b.md"), "[Debian](a.md#debian)\n");
 

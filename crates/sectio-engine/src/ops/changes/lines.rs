@@ -18,8 +18,8 @@ const CONTEXT_TOKENS: usize = 12;
 const WIDE_CONTEXT_TOKENS: usize = 48;
 /// Of what a removed line shares with the one that replaces it, this much stays at either end of
 /// what differs. The rest goes only if it is this long.
-const KEPT_SHARED_BYTES: usize = 8;
-const LEAST_DROPPED_BYTES: usize = 14;
+const KEPT_SHARED_BYTES: usize = 12;
+const LEAST_DROPPED_BYTES: usize = 18;
 const BYTES_PER_TOKEN: usize = 4;
 /// More than any excerpt needs, and still safe to add to.
 pub const UNLIMITED_ROOM: usize = usize::MAX / 8;
@@ -293,6 +293,8 @@ impl EditedLine {
 
 /// `counterparts` are the lines that the other version has in the same hunk.
 fn edited_lines(lines: &[Line], counterparts: &[Line], hunk: usize) -> Vec<EditedLine> {
+    // Otherwise a reader could not tell which line replaces which.
+    let are_paired = lines.len() == counterparts.len();
     let mut edited = Vec::new();
     for (position, line) in lines.iter().enumerate() {
         let counterpart = counterparts.get(position).map_or("", |line| line.text);
@@ -305,7 +307,11 @@ fn edited_lines(lines: &[Line], counterparts: &[Line], hunk: usize) -> Vec<Edite
                 Some(((at, _), _)) => at,
                 None => line.text.floor_char_boundary(last_shared),
             },
-            differing: differing_part(line.text, counterpart),
+            differing: if are_paired {
+                differing_part(line.text, counterpart)
+            } else {
+                0..line.text.len()
+            },
             hunk,
             tokens: line_tokens(line.text),
         });

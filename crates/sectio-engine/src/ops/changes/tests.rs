@@ -160,7 +160,9 @@ fn a_caller_has_its_text_only_if_what_it_gives_or_gets_has_changed() {
 
 #[test]
 fn a_removed_line_leaves_out_what_its_replacement_repeats_but_not_in_the_data() {
-    let line = |word: &str| format!("Für die Überfahrt ist {word} Fähre nötig, außer bei Ebbe.");
+    let line = |word: &str| {
+        format!("Für die Überfahrt ist {word} Fähre nötig, außer bei Ebbe und bei Eisgang.")
+    };
     let scratch = repository(&[("a.md", &format!("# A\n\n{}\n", line("eine")))]);
     scratch.write("a.md", format!("# A\n\n{}\n", line("keine")));
     let reply = scratch.run(Changes::default(), 0).unwrap();
@@ -169,8 +171,8 @@ fn a_removed_line_leaves_out_what_its_replacement_repeats_but_not_in_the_data() 
         a.md#a  1-3
         1  # A
         2 
-        - Für die Überfahrt ist eine Fähre…
-        3: Für die Überfahrt ist keine Fähre nötig, außer bei Ebbe.
+        - Für die Überfahrt ist eine Fähre nötig…
+        3: Für die Überfahrt ist keine Fähre nötig, außer bei Ebbe und bei Eisgang.
     "#]]
     .assert_eq(&reply.text);
     let lines = &reply.data.changes[0].excerpt.as_ref().unwrap().lines;

@@ -77,9 +77,11 @@ enum Counted {
 }
 
 impl Counted {
-    /// Occurrences if `all` made every one of the changes.
+    /// Occurrences if they account for every changed line.
     fn of(changes: &[DocumentChange]) -> Self {
-        if changes.iter().all(|change| change.replaced > 0) {
+        let is_accounted_for =
+            |change: &DocumentChange| change.replaced >= change.diff.added.max(1);
+        if changes.iter().all(is_accounted_for) {
             Self::Occurrences
         } else {
             Self::Lines
@@ -214,6 +216,9 @@ fn counts(written: &Written, listed_files: usize) -> String {
     if listed_files > 0 {
         counts += &format!(" in {}", counted(listed_files, "file"));
     }
+    if replaced > 0 && Counted::of(changes) == Counted::Lines {
+        counts += &format!("; `all` replaced {replaced}");
+    }
     for remark in &written.findings.remarks {
         counts += &format!("; {remark}");
     }
@@ -233,11 +238,7 @@ fn file_rows(files: &[EditedFile], count: usize, unit: Counted) -> String {
 /// are many, or if anything else changed.
 fn replaced_lines(changes: &[DocumentChange], files: &[EditedFile]) -> Option<String> {
     let count: usize = changes.iter().map(|change| change.diff.added).sum();
-    let has_other_lines = |change: &DocumentChange| change.diff.added > change.replaced;
-    if count > MOST_REPLACED_LINES
-        || Counted::of(changes) == Counted::Lines
-        || changes.iter().any(has_other_lines)
-    {
+    if count > MOST_REPLACED_LINES || Counted::of(changes) == Counted::Lines {
         return None;
     }
     let mut text = String::new();

@@ -29,7 +29,7 @@ const GLIMPSE_TOKENS: usize = 40;
 /// Whoever changes a function must see its calls whole, so a statement may take this much. With few
 /// of them, so may a whole caller.
 const STATEMENT_TOKENS: usize = 200;
-const SMALL_CALLER_TOKENS: usize = 80;
+const SMALL_CALLER_TOKENS: usize = 100;
 /// Up to this many get a window each, if they have no more matches than this between them.
 const SOME_SECTIONS: usize = 8;
 const SOME_MATCHES: usize = 12;
