@@ -11,7 +11,6 @@ mod setup;
 mod view;
 
 fn main() -> std::process::ExitCode {
-    sectio_engine::heap::limit();
     if let Some(code) = sectio_engine::run_extraction_child() {
         return code;
     }

@@ -11,8 +11,12 @@ use super::changes::{Changes, Extent};
 use super::store::IndexStore;
 use super::tracker::ChangeTracker;
 use super::{Index, RefreshedIndex, Snapshot, prune, update};
+use crate::base::platform::heap;
 use crate::base::sync::lock;
 use crate::base::{Call, Code, Error, Result};
+
+/// An update of this many documents is the peak of its process's memory.
+const BULK_DOCUMENTS: usize = 10_000;
 
 /// What one refresh leaves for the next. Only one thread has it at a time: see `turns`.
 pub struct Refresher {
@@ -190,6 +194,10 @@ impl Refresher {
         before: &Snapshot,
         changes: Changes,
     ) -> tantivy::Result<()> {
+        // A server has few heaps, and would be slower ever after.
+        if call.timeout.is_none() && changes.changed.len() >= BULK_DOCUMENTS {
+            heap::retain_little();
+        }
         let place = self.store.place();
         let progress = |done: usize, total: usize| {
             index.set_progress(done, total);

@@ -1,7 +1,8 @@
 //! Keeps a server's memory from creeping up.
 //!
 //! glibc gives threads heaps of their own and keeps what is freed in them. Under the soak test that
-//! took a server from 28 to 42 MB; with one heap for each core it stays near 10.
+//! took a server from 28 to 42 MB; with one heap for each core it stays near 10. A command has no
+//! such limit, since threads that share a heap wait for one another: that was a sixth of indexing Linux.
 //!
 //! This is the project's only `unsafe`. An allocator crate would need none, but mimalloc measured
 //! worse: the same server went from 38 to 55 MB, and reading a file of 256 MB no longer fitted in
@@ -36,6 +37,13 @@ mod glibc {
         });
     }
 
+    /// Gives large blocks back as soon as they are freed. Otherwise each thread's heap keeps the
+    /// largest that it has had, which was a quarter of the peak in indexing Linux.
+    pub fn retain_little() {
+        mallopt(M_MMAP_THRESHOLD, 1 << 20);
+        mallopt(M_TRIM_THRESHOLD, 1 << 20);
+    }
+
     /// Gives freed memory back to the system.
     pub fn release() {
         malloc_trim(0);
@@ -43,7 +51,7 @@ mod glibc {
 }
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-pub use glibc::{limit, release, retain};
+pub use glibc::{limit, release, retain, retain_little};
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 pub fn limit() {}
@@ -53,3 +61,6 @@ pub fn release() {}
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 pub fn retain() {}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+pub fn retain_little() {}
