@@ -125,6 +125,15 @@ impl MarkedText {
         tokens
     }
 
+    /// The statement or paragraph that holds an offset.
+    pub fn block_at(&self, offset: usize) -> Span {
+        if self.lines.is_empty() {
+            return self.scope.clone();
+        }
+        let block = blocks::around(&self.lines, self.line_at(offset));
+        self.lines[block.start].span.start..self.lines[block.end - 1].span.end
+    }
+
     /// The positions of its marked lines, in order.
     fn marked_lines(&self) -> Vec<usize> {
         let mut marked: Vec<usize> = self.marks.iter().map(|&mark| self.line_at(mark)).collect();
@@ -156,6 +165,11 @@ impl MarkedText {
 
     /// Chooses what to show. The first mark is shown whatever the room, and later ones if they fit.
     pub fn excerpt(&self, room: Room) -> Excerpt {
+        self.excerpt_with_lines(room, &[])
+    }
+
+    /// Like [`MarkedText::excerpt`], and on top of the room it has the lines at these offsets.
+    pub fn excerpt_with_lines(&self, room: Room, offsets: &[usize]) -> Excerpt {
         let is_kept = |&index: &usize| {
             let span = &self.lines[index].span;
             !self.foldable.contains(&index) || self.marks.iter().any(|mark| span.contains(mark))
@@ -165,13 +179,20 @@ impl MarkedText {
             kept.retain(is_kept);
         }
         let size: usize = kept.iter().map(|&index| self.lines[index].tokens).sum();
-        let spans = if size <= room.whole {
+        let mut spans = if size <= room.whole {
             let mut spans = self.header_above(self.scope.start);
             spans.extend(kept.iter().map(|&index| self.lines[index].span.clone()));
             spans
         } else {
             windows::choose(self, room.windows)
         };
+        for &offset in offsets.iter().filter(|offset| self.scope.contains(offset)) {
+            let line = &self.lines[self.line_at(offset)].span;
+            let place = spans.partition_point(|span| span.end <= line.start);
+            if spans.get(place).is_none_or(|next| next.start >= line.end) {
+                spans.insert(place, line.clone());
+            }
+        }
         Excerpt::new(&self.source, &self.scope, &spans, &self.marks)
     }
 

@@ -1,42 +1,56 @@
-//! The lines that show what a caller does with a changed definition: the call, and the first uses
-//! of its result.
+//! The lines that show what a caller does with a changed definition: the calls, and the first
+//! uses of the result.
 
+use foldhash::HashSet;
 use sectio_parse::Span;
 
 use crate::documents::Target;
 use crate::documents::excerpt::{Excerpt, MarkedText, Room, line_spans, scope_around};
 use crate::index::words::split;
 
+const MOST_CALLS: usize = 4;
 const MOST_USES: usize = 2;
-const MOST_TOKENS: usize = 90;
+const MOST_TOKENS: usize = 120;
 
-/// `line` is that of the call. `context` is the room for the lines around those.
-pub fn excerpt(caller: &Target, line: usize, context: usize) -> Option<Excerpt> {
+/// `lines` are those of the calls. `context` is the room for the lines around their statements.
+pub fn excerpt(caller: &Target, lines: &[usize], context: usize) -> Option<Excerpt> {
     let source = &caller.source;
     let document = &source.document;
     let shown = document.shown();
-    let line_start = document.lines.start(line);
-    let start = document.shown_span(&(line_start..line_start)).start;
-    let section = scope_around(source, start);
-    let rest = start..section.end;
-    let mut lines = line_spans(shown, &rest);
+    let shown_line = |&line: &usize| {
+        document.shown_span(&(document.lines.start(line)..document.lines.end(line)))
+    };
+    let first_call = shown_line(lines.first()?);
+    let section = scope_around(source, first_call.start);
 
-    let mut marked = vec![lines.next()?];
-    if let Some(name) = assigned_name(&shown[marked[0].clone()]) {
+    let mut seen = HashSet::default();
+    let calls = lines.iter().map(shown_line);
+    let distinct = calls.filter(|call| seen.insert(shown[call.clone()].trim()));
+    let mut marks: Vec<usize> = distinct.take(MOST_CALLS).map(|call| call.start).collect();
+
+    let in_section = MarkedText::new(source, section.clone(), Vec::new());
+    let statement = in_section.block_at(first_call.start);
+    if let Some(name) = shown[statement.clone()]
+        .lines()
+        .next()
+        .and_then(assigned_name)
+    {
         let has_name = |line: &Span| {
             let mut words = split::words(&shown[line.clone()]);
             words.any(|(_, word, _)| word == name)
         };
-        marked.extend(lines.filter(has_name).take(MOST_USES));
+        let uses = line_spans(shown, &(statement.end..section.end)).filter(has_name);
+        marks.extend(uses.take(MOST_USES).map(|line| line.start));
     }
-    let marks = marked.iter().map(|line| line.start).collect();
     let scope = if context == 0 {
-        start..marked.last()?.end
+        statement.start..in_section.block_at(*marks.iter().max()?).end
     } else {
         section
     };
     let text = MarkedText::new(source, scope, marks);
-    Some(text.excerpt(Room::of(text.marked_tokens().min(MOST_TOKENS) + context)))
+    Some(text.excerpt(Room::of(
+        text.marked_blocks_tokens().min(MOST_TOKENS) + context,
+    )))
 }
 
 /// The first name that a line seems to assign to. A wrong guess only costs room.

@@ -41,7 +41,7 @@ pub struct Dependent {
     /// What it refers to was removed, renamed or moved away.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub dangling: bool,
-    /// Its first call, and the first uses of the result.
+    /// Its first calls, and the first uses of the result.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub excerpt: Option<Excerpt>,
     /// What it gives or gets may have changed, so that its text is worth showing.
@@ -221,7 +221,7 @@ impl Dependent {
 
     /// The text for [`Dependent::excerpt`], with `context` tokens of other lines.
     pub fn call_site(&self, context: usize) -> Option<Excerpt> {
-        call_site::excerpt(&self.target, *self.lines.first()?, context)
+        call_site::excerpt(&self.target, &self.lines, context)
     }
 }
 

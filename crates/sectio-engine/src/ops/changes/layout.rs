@@ -42,7 +42,7 @@ const MOST_CALL_SITES: usize = 6;
 const FEW_CALLERS: usize = 2;
 const CALL_CONTEXT_TOKENS: usize = 90;
 /// A function only gets wider windows if it would take more than this many further lines.
-const MOST_LINES_TO_FINISH: usize = 18;
+const MOST_LINES_TO_FINISH: usize = 10;
 /// What a unified diff spends on the header of a file.
 const FILE_HEADER_TOKENS: usize = 30;
 

@@ -6,6 +6,7 @@ use sectio_parse::Span;
 use serde::Serialize;
 use similar::DiffTag;
 
+use super::echoes;
 use super::unit::Unit;
 use crate::base::diff;
 use crate::base::text::clip_around;
@@ -15,11 +16,12 @@ use crate::documents::excerpt::{ExcerptLine, MarkedText, Room, line_spans, line_
 /// What an excerpt may spend on unchanged lines: the signature, and some around each hunk.
 const SIGNATURE_TOKENS: usize = 24;
 const CONTEXT_TOKENS: usize = 12;
-const WIDE_CONTEXT_TOKENS: usize = 48;
+const WIDE_CONTEXT_TOKENS: usize = 32;
 /// Of what a removed line shares with the one that replaces it, this much stays at either end of
 /// what differs. The rest goes only if it is this long.
 const KEPT_SHARED_BYTES: usize = 12;
 const LEAST_DROPPED_BYTES: usize = 18;
+const LONGEST_ECHO_BYTES: usize = 200;
 const BYTES_PER_TOKEN: usize = 4;
 /// More than any excerpt needs, and still safe to add to.
 pub const UNLIMITED_ROOM: usize = usize::MAX / 8;
@@ -30,6 +32,7 @@ pub enum Context {
     /// For lines that stand by themselves, as imports do.
     None,
     Narrow,
+    /// With the lines that echo the edited ones.
     Wide,
     /// All but long documentation.
     Whole,
@@ -222,6 +225,11 @@ impl LineDiff {
         places.sort_unstable();
         places.dedup();
 
+        let mut echoes = Vec::new();
+        if matches!(context, Context::Wide) {
+            echoes = self.echoes(new);
+        }
+
         let mut lines = Vec::new();
         for (position, span) in new.spans.iter().enumerate() {
             let added = within(added, span, |line| line.span.start);
@@ -246,7 +254,7 @@ impl LineDiff {
                     ..Room::of(room)
                 },
             };
-            let mut excerpt = text.excerpt(room);
+            let mut excerpt = text.excerpt_with_lines(room, &echoes);
             if let Some(first) = excerpt.lines.first_mut() {
                 first.after_gap |= position > 0;
             }
@@ -254,6 +262,28 @@ impl LineDiff {
             lines.append(&mut excerpt.lines);
         }
         lines
+    }
+
+    /// Where the unchanged lines start that share a rare name with the edited ones.
+    fn echoes(&self, new: &OwnText) -> Vec<usize> {
+        let language = new.source.document.format.language();
+        let is_code = |line: &str| {
+            let line = line.trim_start();
+            !line.starts_with('*') && language.is_none_or(|it| !it.comments.opens(line))
+        };
+        let mut unchanged = new.lines();
+        unchanged.retain(|line| {
+            line.text.len() <= LONGEST_ECHO_BYTES
+                && is_code(line.text)
+                && !self.is_added(&line.span)
+        });
+        let mut removed = texts(&self.old, &self.removed);
+        let mut added = texts(&self.new, &self.added);
+        removed.retain(|line| is_code(line));
+        added.retain(|line| is_code(line));
+        let others: Vec<&str> = unchanged.iter().map(|line| line.text).collect();
+        let positions = echoes::find(&removed, &added, &others).into_iter();
+        positions.map(|at| unchanged[at].span.start).collect()
     }
 
     fn old_line(&self, edited: &EditedLine, room: usize, after_gap: bool) -> Option<DiffLine> {
@@ -343,6 +373,14 @@ fn differing_part(line: &str, counterpart: &str) -> Span {
         end = line.len();
     }
     start..end
+}
+
+fn texts<'a>(version: &'a Option<OwnText>, lines: &[EditedLine]) -> Vec<&'a str> {
+    let Some(version) = version else {
+        return Vec::new();
+    };
+    let shown = version.source.document.shown();
+    lines.iter().map(|line| &shown[line.span.clone()]).collect()
 }
 
 fn line_numbers(version: &Option<OwnText>, lines: &[EditedLine]) -> Vec<usize> {

@@ -1,11 +1,12 @@
 //! `changes`: what differs from a git revision, by section, and what that touches.
 //!
 //! `versions` finds the files that differ and parses both sides. `matching` pairs their `unit`s,
-//! and `lines` compares each pair. `impact` asks the graph for the callers and tests of those and
-//! of `variables`. Where an `interface` changed, `call_site` picks the callers' lines. `layout`
-//! shares the budget, and `render` makes the text.
+//! and `lines` compares each pair, with its `echoes` for context. `impact` asks the graph for the
+//! callers and tests of those and of `variables`. Where an `interface` changed, `call_site` picks
+//! the callers' lines. `layout` shares the budget, and `render` makes the text.
 
 mod call_site;
+mod echoes;
 mod impact;
 mod interface;
 mod layout;

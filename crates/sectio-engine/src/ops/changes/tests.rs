@@ -181,6 +181,48 @@ fn a_removed_line_leaves_out_what_its_replacement_repeats_but_not_in_the_data() 
 }
 
 #[test]
+fn a_long_function_shows_the_lines_that_still_have_a_replaced_name() {
+    let steps = "    wait(\"for a long time, and then for a good while longer\")\n".repeat(20);
+    let code = |first: &str| {
+        format!("def f(folder):\n    enter({first})\n{steps}    leave(DEFAULT_FOLDER)\n{steps}")
+    };
+    check(
+        &[("a.py", &code("DEFAULT_FOLDER"))],
+        &[("a.py", &code("folder"))],
+        expect![[r#"
+            HEAD to the files on disk: 1 change in 1 file, +1 -1
+            a.py#f  1-43
+            1  def f(folder):
+            -     enter(DEFAULT_FOLDER)
+            2:     enter(folder)
+            3      wait("for a long time, and then for a good while longer")
+            4      wait("for a long time, and then for a good while longer")
+            5      wait("for a long time, and then for a good while longer")
+            …
+            23      leave(DEFAULT_FOLDER)
+            …
+        "#]],
+    );
+}
+
+#[test]
+fn a_caller_shows_each_different_call_as_a_whole_statement() {
+    let callee = |parameter: &str| format!("def f({parameter}):\n    pass\n");
+    let steps = "    wait(\"for a long time, and then for a good while longer\")\n".repeat(20);
+    let caller = format!(
+        "from a import f\n\n\ndef use():\n    f(0)\n{steps}    f(0)\n{steps}    f(\n        -1,\n    )\n{steps}"
+    );
+    let scratch = repository(&[("a.py", &callee("size")), ("b.py", &caller)]);
+    scratch.write("a.py", callee("count"));
+    let text = scratch.text(Changes::default(), 0);
+    assert_eq!(text.matches("f(0)").count(), 1, "{text}");
+    assert!(
+        text.contains("47:     f(\n48          -1,\n49      )\n"),
+        "{text}"
+    );
+}
+
+#[test]
 fn a_removal_takes_no_room_from_an_added_line() {
     let kept = "from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator\n";
     let added = "__all__ = [\"USE_CLIENT_DEFAULT\", \"AsyncClient\", \"Client\"]\n";

@@ -7,7 +7,7 @@ use sectio_parse::SectionKind;
 
 use super::Plan;
 use crate::base::{Code, Error, Result};
-use crate::documents::{Source, Target};
+use crate::documents::{Picked, Source, Target};
 use crate::memory::backups::{MovedSection, SectionName};
 use crate::write::draft::warn_if_misparsed;
 use crate::write::links::{MovedText, NewPlace, Relinker};
@@ -42,12 +42,12 @@ impl Plan<'_> {
             .section
             .filter(|&index| !sections[index].is_synthetic())
         else {
-            return Err(refusal(
-                step,
-                &target,
-                "it is not a section",
-                "name a section with #",
-            ));
+            let hint = if target.picked == Picked::Document {
+                "name a section with #; move a file with your shell, and `changes` lists what breaks"
+            } else {
+                "name a section with #"
+            };
+            return Err(refusal(step, &target, "it is not a section", hint));
         };
         if !is_vouched_for {
             hash::check(step, &target, &target.span)?;

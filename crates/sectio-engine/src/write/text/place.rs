@@ -101,7 +101,7 @@ impl Placement<'_> {
         if self.mode == Mode::Delete {
             return Err(self.refuse(
                 "it is a whole document",
-                "a section's ref, or replace_all to empty it",
+                "a section's ref, replace_all to empty it, or your shell to remove a file",
             ));
         }
         let mut sections = self.document().sections.iter();

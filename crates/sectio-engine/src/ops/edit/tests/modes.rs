@@ -442,7 +442,7 @@ fn an_unsafe_mode_is_refused_and_a_safe_one_named() {
         error: replace_body cannot be used on a.md: it is a document with sections
         hint: use a section's ref, or replace_all
         error: delete cannot be used on a.md: it is a whole document
-        hint: use a section's ref, or replace_all to empty it
+        hint: use a section's ref, replace_all to empty it, or your shell to remove a file
         error: this edit would make a.md a binary file
         hint: sectio writes text that it may show, with no NUL character, private key or credential
     "#]]
