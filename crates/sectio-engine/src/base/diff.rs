@@ -18,10 +18,7 @@ const SHARED: usize = usize::MAX;
 
 /// Past the deadline the steps are still correct, but no longer the fewest.
 pub fn steps<T: Eq + Hash>(old: &[T], new: &[T], deadline: Option<Instant>) -> Vec<DiffOp> {
-    let is_same = |(a, b): &(&T, &T)| a == b;
-    let prefix = old.iter().zip(new).take_while(is_same).count();
-    let from_the_end = old[prefix..].iter().rev().zip(new[prefix..].iter().rev());
-    let suffix = from_the_end.take_while(is_same).count();
+    let (prefix, suffix) = shared_ends(old, new);
     let before = prefix.saturating_sub(MARGIN);
     let after = suffix.saturating_sub(MARGIN);
 
@@ -39,16 +36,19 @@ pub fn steps<T: Eq + Hash>(old: &[T], new: &[T], deadline: Option<Instant>) -> V
     similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, deadline)
 }
 
+/// How many items two sequences share at their start, and how many of the others at their end.
+pub fn shared_ends<T: Eq>(old: &[T], new: &[T]) -> (usize, usize) {
+    let is_same = |(a, b): &(&T, &T)| a == b;
+    let prefix = old.iter().zip(new).take_while(is_same).count();
+    let from_the_end = old[prefix..].iter().rev().zip(new[prefix..].iter().rev());
+    (prefix, from_the_end.take_while(is_same).count())
+}
+
 /// The whole lines of each text from the first that differs to the last, with `margin` more on
 /// either side. It splits no text into lines, so a small edit of a large one costs little.
 pub fn differing_lines(old: &str, new: &str, margin: usize) -> (Span, Span) {
-    let is_same = |(a, b): &(u8, u8)| a == b;
-    let prefix = old.bytes().zip(new.bytes()).take_while(is_same).count();
-    let from_the_end = old.bytes().rev().zip(new.bytes().rev());
-    let most = old.len().min(new.len()) - prefix;
-    let suffix = from_the_end.take(most).take_while(is_same).count();
-
     let old = old.as_bytes();
+    let (prefix, suffix) = shared_ends(old, new.as_bytes());
     let line_above = memchr::memrchr_iter(b'\n', &old[..prefix]).nth(margin);
     let start = line_above.map_or(0, |at| at + 1);
     let line_below = memchr::memchr_iter(b'\n', &old[old.len() - suffix..]).nth(margin);

@@ -30,11 +30,8 @@ pub fn excerpt(caller: &Target, lines: &[usize], context: usize) -> Option<Excer
 
     let in_section = MarkedText::new(source, section.clone(), Vec::new());
     let statement = in_section.block_at(first_call.start);
-    if let Some(name) = shown[statement.clone()]
-        .lines()
-        .next()
-        .and_then(assigned_name)
-    {
+    let opening = shown[statement.clone()].lines().next()?;
+    if let Some(name) = assigned_name(opening) {
         let has_name = |line: &Span| {
             let mut words = split::words(&shown[line.clone()]);
             words.any(|(_, word, _)| word == name)
@@ -48,9 +45,8 @@ pub fn excerpt(caller: &Target, lines: &[usize], context: usize) -> Option<Excer
         section
     };
     let text = MarkedText::new(source, scope, marks);
-    Some(text.excerpt(Room::of(
-        text.marked_blocks_tokens().min(MOST_TOKENS) + context,
-    )))
+    let room = text.marked_blocks_tokens().min(MOST_TOKENS) + context;
+    Some(text.excerpt(Room::of(room)))
 }
 
 /// The first name that a line seems to assign to. A wrong guess only costs room.

@@ -351,16 +351,7 @@ fn edited_lines(lines: &[Line], counterparts: &[Line], hunk: usize) -> Vec<Edite
 
 /// The part of a line that differs from its counterpart, with a word or two on either side.
 fn differing_part(line: &str, counterpart: &str) -> Span {
-    let is_same = |(ours, theirs): &(u8, u8)| ours == theirs;
-    let prefix = line
-        .bytes()
-        .zip(counterpart.bytes())
-        .take_while(is_same)
-        .count();
-    let from_the_end = line.bytes().rev().zip(counterpart.bytes().rev());
-    let most = line.len().min(counterpart.len()) - prefix;
-    let suffix = from_the_end.take(most).take_while(is_same).count();
-
+    let (prefix, suffix) = diff::shared_ends(line.as_bytes(), counterpart.as_bytes());
     let is_gap = |letter: char| !letter.is_alphanumeric() && letter != '_';
     let start = line.floor_char_boundary(prefix.saturating_sub(KEPT_SHARED_BYTES));
     let mut start = line[..start].trim_end_matches(|it| !is_gap(it)).len();
