@@ -164,6 +164,8 @@ pub struct Relinker<'a> {
     pub pages: &'a [Arc<LinkedPage>],
     /// By the name that each section had.
     pub places: &'a HashMap<SectionName, NewPlace>,
+    /// Where the one page is now, if it has moved as a whole.
+    pub new_path: Option<&'a str>,
 }
 
 /// One link as it is written.
@@ -207,7 +209,15 @@ impl Relinker<'_> {
     fn new_target(&self, link: &WrittenLink) -> Option<String> {
         let (address, fragment) = split_target(link.target);
         let mut pages = self.pages.iter();
-        if let Some(page) = pages.find(|page| page.is_reached(link.origin, address))
+        let page = pages.find(|page| page.is_reached(link.origin, address));
+        let rest = &link.target[address.len()..];
+        if let (Some(page), Some(new_path)) = (page, self.new_path) {
+            if address.is_empty() || url::Url::parse(address).is_ok() {
+                return None;
+            }
+            return Some(link.address_of(page.id.as_str(), new_path) + rest);
+        }
+        if let Some(page) = page
             && let Some(place) = self.place_of(&page.id, fragment)
         {
             let fragment = if link.is_wiki {
@@ -223,7 +233,6 @@ impl Relinker<'_> {
         }
         // What it leads to stayed, and the link itself moved.
         let path = path_of(link.origin, address)?;
-        let rest = &link.target[address.len()..];
         if path == link.holder.as_str() && !fragment.is_empty() {
             return Some(rest.to_owned());
         }

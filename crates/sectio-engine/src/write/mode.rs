@@ -33,7 +33,7 @@ pub enum Mode {
     MoveAfter,
     /// Move it to the end of the section or document --to, and update links
     MoveInto,
-    /// Change a heading's title, and update links
+    /// Change a heading's title, or with --to a file's path, and update links
     Rename,
     /// Remove heading, text and subsections
     Delete,

@@ -13,7 +13,7 @@ pub struct Step {
     pub old: Option<String>,
     /// The hash that `read` showed, if the caller wants a stale edit refused.
     pub hash: Option<String>,
-    /// Where a move goes.
+    /// Where a move goes, or the new path of a file that is renamed.
     pub to: Option<String>,
     /// Replace every occurrence of `old`.
     pub all: bool,
@@ -52,6 +52,15 @@ impl Step {
 
         if mode.moves() && self.to().is_empty() {
             return refuse("needs `to`", "give the ref of the place to move it to");
+        }
+        if mode == Mode::Rename && !self.to().is_empty() {
+            if !self.text().is_empty() {
+                return refuse(
+                    "takes `text` or `to`, not both",
+                    "`text` is a heading's title, `to` a file's path",
+                );
+            }
+            return Ok(());
         }
         if !mode.moves() && !self.to().is_empty() {
             return refuse("takes no `to`", "use move_before, move_after or move_into");

@@ -100,6 +100,7 @@ impl Impact {
     fn add_dangling(&mut self, graph: &mut Graph, mut gone: Vec<Gone>) -> Result<()> {
         self.limit_lookups(&mut gone, "references to what is gone");
         let mut untraced = Vec::new();
+        let mut listed = HashSet::default();
         for old in gone {
             let found = match old.name {
                 Some(name) => {
@@ -112,7 +113,14 @@ impl Impact {
                 None => graph.dangling_paths(old.path)?,
             };
             for neighbour in found {
-                if let Some(mut dependent) = Dependent::of(graph, neighbour, &old.reference, 1) {
+                // Several types may have lost a method of one name.
+                if let Some(mut dependent) = Dependent::of(graph, neighbour, &old.reference, 1)
+                    && listed.insert((
+                        old.name,
+                        dependent.reference.clone(),
+                        dependent.lines.clone(),
+                    ))
+                {
                     dependent.dangling = true;
                     dependent.is_exposed = true;
                     dependent.approximate = old.is_member;

@@ -45,7 +45,7 @@ pub struct Edit {
     /// What to do; --old alone means replace_text
     #[arg(long)]
     pub mode: Option<Mode>,
-    /// Where a move goes
+    /// Where a move goes, or the new path of a file that is renamed
     #[arg(long, value_name = "REF")]
     pub to: Option<String>,
     /// Refuse unless the text that `read` showed with this hash is unchanged
@@ -88,8 +88,8 @@ impl Operation for Edit {
     const DESCRIPTION: &'static str = "Change text: ref, old, text. Rename a distinctive name with no \
         grep first: add all, word, with . or a glob as ref; the reply shows the lines. Or mode, on a \
         #section: rewrite it (replace_all; replace_body keeps its heading), add a sibling (insert_*), \
-        add inside (append), move_* with `to`, rename a heading; links follow. Lines (:3-3) need \
-        read's hash. edits: several, all or none. Undoable.";
+        add inside (append), move_* with `to`, rename a heading, or a file with `to`; links follow. \
+        Lines (:3-3) need read's hash. edits: several, all or none. Undoable.";
     const EFFECT: Effect = Effect::Edits;
     const OBJECT_LISTS: &'static [ObjectList] = &[ObjectList::of::<EditItem>("edits")];
 
@@ -145,7 +145,7 @@ impl Edit {
 
     /// Takes the text from standard input if the edit needs one and has none.
     fn take_piped_text(&mut self, call: &Call) -> Result<()> {
-        let needs_text = self.as_item().mode().is_ok_and(Mode::takes_text);
+        let needs_text = self.as_item().mode().is_ok_and(Mode::takes_text) && !is_given(&self.to);
         let Some(read_stdin) = call.stdin else {
             return Ok(());
         };

@@ -1,4 +1,4 @@
-//! Warns of links that an edit breaks, by removing a heading or changing its anchor.
+//! Warns of links that an edit breaks, by removing a heading, changing its anchor or moving a file.
 
 use std::sync::Arc;
 
@@ -101,6 +101,7 @@ impl Plan<'_> {
         let drafts = self
             .entries
             .iter()
+            .filter(|entry| !entry.is_removed)
             .map(|entry| Arc::clone(&entry.draft.source));
         let mut sources: Vec<_> = drafts.collect();
         let is_drafted = |id: &DocId| self.indices.contains_key(id);
@@ -115,19 +116,29 @@ impl Plan<'_> {
         for index in 0..self.entries.len() {
             let entry = &self.entries[index];
             let stale = entry.stale_anchors.in_final(&entry.draft.source.document);
-            if stale.is_empty() {
+            let is_removed = entry.is_removed;
+            if stale.is_empty() && !is_removed {
                 continue;
             }
             let page = self.links_to(index);
             for source in self.possibly_linking(&page) {
+                // Such a link may still be right without a change, as a wiki's is in any folder.
+                let was_relinked =
+                    source.document.format.is_markdown() && self.indices.contains_key(&source.id);
                 for link in &source.document.links {
                     let (address, fragment) = links::split_target(&link.target);
                     let is_stale = links::anchors_meant(fragment)
                         .iter()
                         .any(|name| stale.contains(name));
-                    if is_stale && page.is_reached(&source.id, address) {
+                    let is_left_behind = is_removed && !was_relinked;
+                    if (is_stale || is_left_behind) && page.is_reached(&source.id, address) {
                         let line = source.document.lines.at(link.offset);
-                        broken.push(format!("{}:{line} (#{fragment})", source.id));
+                        let lost = if is_stale {
+                            format!("#{fragment}")
+                        } else {
+                            address.to_owned()
+                        };
+                        broken.push(format!("{}:{line} ({lost})", source.id));
                     }
                 }
             }

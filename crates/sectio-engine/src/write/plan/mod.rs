@@ -6,6 +6,7 @@ mod landing;
 mod moving;
 mod relink;
 mod rename;
+mod rename_file;
 
 use std::sync::Arc;
 
@@ -45,6 +46,10 @@ struct Entry {
     /// Its bytes on disk. `None` for a new file.
     old: Option<Vec<u8>>,
     draft: Draft,
+    /// It has moved to another entry, and its draft no longer counts.
+    is_removed: bool,
+    /// The mode bits of the file that it was moved from.
+    permissions: Option<u32>,
     /// The ref and the mode of the first step that opened it, for the list of backups.
     reference: String,
     mode: String,
@@ -56,7 +61,15 @@ struct Entry {
 
 impl Entry {
     fn is_changed(&self) -> bool {
-        self.old.as_ref() != Some(&self.draft.bytes)
+        self.old.as_deref() != self.new_bytes()
+    }
+
+    fn new_bytes(&self) -> Option<&[u8]> {
+        if self.is_removed {
+            None
+        } else {
+            Some(&self.draft.bytes)
+        }
     }
 }
 
@@ -108,6 +121,7 @@ impl<'a> Plan<'a> {
         }
         let target = match step.mode {
             Mode::Create => self.create(step)?,
+            Mode::Rename if !step.to().is_empty() => self.rename_file(step)?,
             Mode::Rename => self.rename(step)?,
             mode if mode.moves() => self.move_section(step)?,
             _ => {
@@ -155,6 +169,9 @@ impl<'a> Plan<'a> {
     /// `None` if there is no such document.
     fn entry_of(&mut self, file: Writable, step: &Step) -> Result<Option<usize>> {
         if let Some(&index) = self.indices.get(&file.key) {
+            if self.entries[index].is_removed {
+                return Ok(None);
+            }
             return Ok(Some(index));
         }
         let Some(bytes) = file.read(self.documents)? else {
@@ -173,6 +190,8 @@ impl<'a> Plan<'a> {
             file,
             old,
             draft,
+            is_removed: false,
+            permissions: None,
             stale_anchors: StaleAnchors::default(),
             links: None,
             findings: Findings::default(),
@@ -198,22 +217,23 @@ impl<'a> Plan<'a> {
     }
 
     fn create(&mut self, step: &Step) -> Result<Target> {
-        let name = step.reference.as_str();
+        let file = self.unused_file(&step.reference, "use replace_all to overwrite it")?;
+        let draft = Draft::of_new_file(&file.id, step.text())?;
+        let target = Target::of_document(Arc::clone(&draft.source));
+        self.add(file, None, draft, step);
+        Ok(target)
+    }
+
+    /// A file that does not exist yet. `hint` is for when it does.
+    fn unused_file(&self, name: &str, hint: &str) -> Result<Writable> {
         self.check_is_file_name(name)?;
         let file = Writable::named(self.documents, name)?;
         self.documents.check_one_reading(name)?;
         if self.indices.contains_key(&file.key) || file.read(self.documents)?.is_some() {
             let message = format!("{name} exists already");
-            return Err(Error::new(
-                Code::Conflict,
-                message,
-                "use replace_all to overwrite it",
-            ));
+            return Err(Error::new(Code::Conflict, message, hint));
         }
-        let draft = Draft::of_new_file(&file.id, step.text())?;
-        let target = Target::of_document(Arc::clone(&draft.source));
-        self.add(file, None, draft, step);
-        Ok(target)
+        Ok(file)
     }
 
     /// Refuses to create a file whose name is a ref, since it would hide what that ref names.
@@ -269,14 +289,16 @@ impl<'a> Plan<'a> {
     }
 
     pub fn transaction(&self) -> Transaction<'_> {
-        let changed = self.entries.iter().filter(|entry| entry.is_changed());
-        let versions = changed.map(|entry| Version {
+        let mut changed: Vec<_> = self.entries.iter().filter(|it| it.is_changed()).collect();
+        // A file that moves is at its new place before it leaves the old one.
+        changed.sort_by_key(|entry| entry.is_removed);
+        let versions = changed.into_iter().map(|entry| Version {
             file: &entry.file,
             reference: &entry.reference,
             mode: &entry.mode,
             old: entry.old.as_deref(),
-            new: Some(&entry.draft.bytes),
-            permissions: None,
+            new: entry.new_bytes(),
+            permissions: entry.permissions,
         });
         Transaction {
             versions: versions.collect(),
@@ -303,12 +325,21 @@ impl<'a> Plan<'a> {
             for remark in entry.findings.remarks {
                 findings.remark(remark);
             }
-            let old_text = draft.original.as_ref().map_or("", |old| &old.document.text);
+            let old_text = match (&entry.old, &draft.original) {
+                (Some(_), Some(old)) => old.document.text.as_str(),
+                _ => "",
+            };
+            let source = if entry.is_removed {
+                None
+            } else {
+                Some(Arc::clone(&draft.source))
+            };
+            let new_text = source.as_ref().map_or("", |new| &new.document.text);
             changes.push(DocumentChange {
                 id,
-                diff: Diff::between(old_text, &draft.source.document.text),
+                diff: Diff::between(old_text, new_text),
                 replaced: draft.replaced,
-                source: Some(draft.source),
+                source,
             });
         }
         findings.warn_all(self.findings.warnings);

@@ -43,7 +43,7 @@ impl Plan<'_> {
             .filter(|&index| !sections[index].is_synthetic())
         else {
             let hint = if target.picked == Picked::Document {
-                "name a section with #; move a file with your shell, and `changes` lists what breaks"
+                "name a section with #; to move a file, use rename with `to`"
             } else {
                 "name a section with #"
             };
@@ -98,17 +98,32 @@ impl Plan<'_> {
                 .stale_anchors
                 .note_removed(&snapshot.source.document, &entry.draft.source.document);
         }
-        for id in pages.iter().flat_map(|page| page.linking_documents()) {
+        let relinker = Relinker {
+            pages: &pages,
+            places,
+            new_path: None,
+        };
+        self.rewrite_links(step, &relinker, moved)
+    }
+
+    /// Opens the documents that link to the relinker's pages, and returns how many links it changed.
+    pub(super) fn rewrite_links(
+        &mut self,
+        step: &Step,
+        relinker: &Relinker,
+        moved: Option<(usize, &MovedText)>,
+    ) -> Result<usize> {
+        for id in relinker
+            .pages
+            .iter()
+            .flat_map(|page| page.linking_documents())
+        {
             if let Ok(file) = Writable::of_id(self.documents, &id)
                 && file.check_permission().is_ok()
             {
                 self.entry_of(file, step)?;
             }
         }
-        let relinker = Relinker {
-            pages: &pages,
-            places,
-        };
         let mut rewritten = 0;
         for (index, entry) in self.entries.iter_mut().enumerate() {
             let moved_in = match moved {
@@ -116,7 +131,7 @@ impl Plan<'_> {
                 _ => None,
             };
             let splices = relinker.splices(&entry.draft.source, moved_in);
-            if !splices.is_empty() {
+            if !splices.is_empty() && !entry.is_removed {
                 entry.draft.splice(&splices)?;
                 rewritten += splices.len();
             }
@@ -125,7 +140,7 @@ impl Plan<'_> {
     }
 
     /// Adds one step's changes of name to those of the steps before it.
-    fn record_moves(&mut self, places: &Places) {
+    pub(super) fn record_moves(&mut self, places: &Places) {
         let mut first_time = places.clone();
         for moved in &mut self.moves {
             if let Some(place) = first_time.remove(&moved.to) {

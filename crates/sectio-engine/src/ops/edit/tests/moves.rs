@@ -418,3 +418,101 @@ fn a_move_into_a_block_that_the_outline_hides_draws_a_warning() {
         ["#f has moved into or out of a block such as `if`"]
     );
 }
+
+fn renaming_file(path: &str, to: &str) -> Edit {
+    Edit {
+        text: None,
+        ..moving(path, Rename, to)
+    }
+}
+
+#[test]
+fn a_renamed_file_keeps_its_bytes_links_and_notes_and_one_undo_brings_it_back() {
+    let page = "\u{feff}# A\r\n\r\n[own](#a) [b](b.md#b) ![i](img/x.png) [top](/index.md)\r\n";
+    let files = [
+        ("docs/a.md", page),
+        (
+            "docs/b.md",
+            "# B\n\n[x](a.md) [y](./a.html#a) [[a]] [z](/docs/a) `a.md` [w](aa.md)\n",
+        ),
+        ("docs/c.html", "<a href=\"a.md\">x</a>\n"),
+    ];
+    let scratch = Scratch::new(&files);
+    let note = Note {
+        text: "Checked.".into(),
+        refs: vec!["docs/a.md#a".into()],
+        ..Note::default()
+    };
+    scratch.run(note, 0).unwrap();
+    let reply = scratch.text(renaming_file("docs/a.md", "docs/new/c d.md"), 0);
+    let shown = reply + &text(&scratch, "docs/b.md") + &text(&scratch, "docs/new/c d.md");
+    expect![[r#"
+        warning: this edit breaks 1 link: docs/c.html:1 (a.md)
+        edit 1: docs/new/c d.md  1-3  hash 11db000e
+        +4 -4 lines in 3 files; 6 links updated, but no imports or URLs
+        docs/a.md +0 -3
+        docs/new/c d.md +3 -0
+        docs/b.md +1 -1
+        # B
+
+        [x](new/c%20d.md) [y](new/c%20d.html#a) [[c d]] [z](/docs/new/c%20d) `a.md` [w](aa.md)
+        <BOM># A<CR>
+        <CR>
+        [own](#a) [b](../b.md#b) ![i](../img/x.png) [top](/index.md)<CR>
+    "#]]
+    .assert_eq(&shown.replace('\u{feff}', "<BOM>").replace('\r', "<CR>"));
+    assert!(!scratch.path("docs/a.md").exists());
+    let read = crate::ops::read::Read {
+        refs: vec!["docs/new/c d.md#a".into()],
+        ..Default::default()
+    };
+    assert!(scratch.text(read, 0).contains("Checked."));
+
+    undo(&scratch, "docs/new/c d.md");
+    assert!(!scratch.path("docs/new/c d.md").exists());
+    for (path, before) in files {
+        assert_eq!(text(&scratch, path), before);
+    }
+}
+
+#[test]
+fn a_file_is_not_renamed_over_another_or_out_of_bounds() {
+    let files = [("a.md", "# A\n"), ("b.md", "# B\n"), (".aiignore", "hr/\n")];
+    let scratch = Scratch::new(&files);
+    for (path, to) in [
+        ("a.md", "b.md"),
+        ("a.md", "a.md"),
+        ("a.md", "../c.md"),
+        ("a.md", "hr/c.md"),
+        ("a.md", ".git/c.md"),
+        ("a.md", "New title"),
+        ("a.md#a", "c.md"),
+        ("gone.md", "c.md"),
+    ] {
+        assert!(
+            scratch.run(renaming_file(path, to), 0).is_err(),
+            "{path} to {to}"
+        );
+    }
+    for (path, before) in files {
+        assert_eq!(text(&scratch, path), before);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_renamed_script_stays_executable_and_a_symlink_is_not_renamed() {
+    use std::fs::{self, Permissions};
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let scratch = Scratch::new(&[("a.sh", "echo\n")]);
+    fs::set_permissions(scratch.path("a.sh"), Permissions::from_mode(0o750)).unwrap();
+    symlink("a.sh", scratch.path("link.sh")).unwrap();
+    assert!(scratch.run(renaming_file("link.sh", "c.sh"), 0).is_err());
+    scratch.run(renaming_file("a.sh", "bin/b.sh"), 0).unwrap();
+    let mode = fs::metadata(scratch.path("bin/b.sh"))
+        .unwrap()
+        .permissions()
+        .mode();
+    assert_eq!(mode & 0o777, 0o750);
+}
