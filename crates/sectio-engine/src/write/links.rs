@@ -90,7 +90,7 @@ pub fn anchors_meant(fragment: &str) -> [String; 2] {
 }
 
 /// Whether an address depends on the folder of the document that holds it.
-fn is_relative(address: &str) -> bool {
+pub fn is_relative(address: &str) -> bool {
     let is_template = address.contains(['{', '$']);
     !address.starts_with('/') && !is_template && url::Url::parse(address).is_err()
 }
@@ -215,6 +215,10 @@ impl Relinker<'_> {
             if address.is_empty() || url::Url::parse(address).is_ok() {
                 return None;
             }
+            if link.is_wiki && address != stem(new_path) {
+                // The new name alone may be another page's too.
+                return Some(without_extension(new_path).to_owned() + rest);
+            }
             return Some(link.address_of(page.id.as_str(), new_path) + rest);
         }
         if let Some(page) = page
@@ -232,7 +236,9 @@ impl Relinker<'_> {
             return None;
         }
         // What it leads to stayed, and the link itself moved.
-        let path = path_of(link.origin, address)?;
+        let Some(path) = path_of(link.origin, address) else {
+            return Some(link.address_outside_root()? + rest);
+        };
         if path == link.holder.as_str() && !fragment.is_empty() {
             return Some(rest.to_owned());
         }
@@ -248,6 +254,19 @@ impl Relinker<'_> {
 }
 
 impl WrittenLink<'_> {
+    /// The address, from the holder, of a relative link that leaves the root.
+    fn address_outside_root(&self) -> Option<String> {
+        let (address, _) = split_target(self.target);
+        if self.is_wiki || !is_relative(address) {
+            return None;
+        }
+        // Stand-ins for the folders above the root, whose names never reach the result.
+        let above = "\0/".repeat(address.matches("..").count());
+        let path = join(&format!("{above}{}", folder_of(self.origin)), address)?;
+        let folder = format!("{above}{}", folder_of(self.holder));
+        Some(relative_address(&folder, &path))
+    }
+
     /// The address of `new_path`, in the style in which this link spelled `old_path`.
     fn address_of(&self, old_path: &str, new_path: &str) -> String {
         let (address, fragment) = split_target(self.target);

@@ -34,6 +34,10 @@ impl Step {
         self.to.as_deref().unwrap_or_default()
     }
 
+    pub(super) fn renames_a_file(&self) -> bool {
+        self.mode == Mode::Rename && !self.to().is_empty()
+    }
+
     /// Refuses arguments that the mode has no use for, and the lack of those that it needs.
     /// Models fill unused arguments with "", so an empty one counts as not given.
     pub(super) fn validate(&self) -> Result<()> {
@@ -53,7 +57,7 @@ impl Step {
         if mode.moves() && self.to().is_empty() {
             return refuse("needs `to`", "give the ref of the place to move it to");
         }
-        if mode == Mode::Rename && !self.to().is_empty() {
+        if self.renames_a_file() {
             if !self.text().is_empty() {
                 return refuse(
                     "takes `text` or `to`, not both",

@@ -85,10 +85,8 @@ impl Impact {
         impact.add_dangling(&mut graph, gone(differences, &variables))?;
         let lookups = first_lookups(documents, differences, &variables);
         impact.add_callers(&mut graph, differences, lookups)?;
-        // Otherwise they keep the order of `first_lookups`.
-        for list in [&mut impact.callers, &mut impact.tests] {
-            list.sort_by_key(|it| (!it.dangling, !it.is_exposed, it.approximate, it.depth));
-        }
+        sort_by_urgency(&mut impact.callers);
+        sort_by_urgency(&mut impact.tests);
         impact.warnings.extend(graph.into_warnings());
         Ok(impact)
     }
@@ -231,6 +229,15 @@ impl Dependent {
     pub fn call_site(&self, context: usize) -> Option<Excerpt> {
         call_site::excerpt(&self.target, &self.lines, context)
     }
+}
+
+/// Each definition has one dependent before any has two, so that one with many hides no other.
+/// Otherwise they keep the order of [`first_lookups`].
+fn sort_by_urgency(dependents: &mut [Dependent]) {
+    let urgency = |it: &Dependent| (!it.dangling, !it.is_exposed, it.approximate, it.depth);
+    dependents.sort_by_key(urgency);
+    let mut seen = HashSet::default();
+    dependents.sort_by_cached_key(|it| (urgency(it), !seen.insert(it.reaches.clone())));
 }
 
 /// Files come first.

@@ -80,6 +80,7 @@ impl<'a> Plan<'a> {
         find_backlinks: FindBacklinks<'a>,
         call: &'a Call,
     ) -> Result<Self> {
+        rename_file::check_list(steps)?;
         let mut plan = Self {
             documents,
             call,
@@ -121,7 +122,7 @@ impl<'a> Plan<'a> {
         }
         let target = match step.mode {
             Mode::Create => self.create(step)?,
-            Mode::Rename if !step.to().is_empty() => self.rename_file(step)?,
+            Mode::Rename if step.renames_a_file() => self.rename_file(step)?,
             Mode::Rename => self.rename(step)?,
             mode if mode.moves() => self.move_section(step)?,
             _ => {
@@ -229,7 +230,16 @@ impl<'a> Plan<'a> {
         self.check_is_file_name(name)?;
         let file = Writable::named(self.documents, name)?;
         self.documents.check_one_reading(name)?;
-        if self.indices.contains_key(&file.key) || file.read(self.documents)?.is_some() {
+        let index = self.indices.get(&file.key);
+        if index.is_some_and(|&index| self.entries[index].is_removed) {
+            let message = format!("{name} is moved away by this edit");
+            return Err(Error::new(
+                Code::Conflict,
+                message,
+                "make it anew in another edit",
+            ));
+        }
+        if index.is_some() || file.read(self.documents)?.is_some() {
             let message = format!("{name} exists already");
             return Err(Error::new(Code::Conflict, message, hint));
         }

@@ -428,7 +428,7 @@ fn renaming_file(path: &str, to: &str) -> Edit {
 
 #[test]
 fn a_renamed_file_keeps_its_bytes_links_and_notes_and_one_undo_brings_it_back() {
-    let page = "\u{feff}# A\r\n\r\n[own](#a) [b](b.md#b) ![i](img/x.png) [top](/index.md)\r\n";
+    let page = "\u{feff}# A\r\n\r\n[own](#a) [b](b.md#b) ![i](img/x.png) [top](/index.md) [up](../../x.ts)\r\n";
     let files = [
         ("docs/a.md", page),
         (
@@ -448,17 +448,17 @@ fn a_renamed_file_keeps_its_bytes_links_and_notes_and_one_undo_brings_it_back() 
     let shown = reply + &text(&scratch, "docs/b.md") + &text(&scratch, "docs/new/c d.md");
     expect![[r#"
         warning: this edit breaks 1 link: docs/c.html:1 (a.md)
-        edit 1: docs/new/c d.md  1-3  hash 11db000e
-        +4 -4 lines in 3 files; 6 links updated, but no imports or URLs
+        edit 1: docs/new/c d.md  1-3  hash c03ca629
+        +4 -4 lines in 3 files; 7 links updated, but no other mention of its path
         docs/a.md +0 -3
         docs/new/c d.md +3 -0
         docs/b.md +1 -1
         # B
 
-        [x](new/c%20d.md) [y](new/c%20d.html#a) [[c d]] [z](/docs/new/c%20d) `a.md` [w](aa.md)
+        [x](new/c%20d.md) [y](new/c%20d.html#a) [[docs/new/c d]] [z](/docs/new/c%20d) `a.md` [w](aa.md)
         <BOM># A<CR>
         <CR>
-        [own](#a) [b](../b.md#b) ![i](../img/x.png) [top](/index.md)<CR>
+        [own](#a) [b](../b.md#b) ![i](../img/x.png) [top](/index.md) [up](../../../x.ts)<CR>
     "#]]
     .assert_eq(&shown.replace('\u{feff}', "<BOM>").replace('\r', "<CR>"));
     assert!(!scratch.path("docs/a.md").exists());
@@ -487,6 +487,7 @@ fn a_file_is_not_renamed_over_another_or_out_of_bounds() {
         ("a.md", ".git/c.md"),
         ("a.md", "New title"),
         ("a.md#a", "c.md"),
+        ("a.md", "c#.md"),
         ("gone.md", "c.md"),
     ] {
         assert!(
@@ -515,4 +516,25 @@ fn a_renamed_script_stays_executable_and_a_symlink_is_not_renamed() {
         .permissions()
         .mode();
     assert_eq!(mode & 0o777, 0o750);
+}
+
+#[test]
+fn a_renamed_file_says_what_it_cannot_keep() {
+    let scratch = Scratch::new(&[("a.html", "<a href=\"b.md\">b</a>\n"), ("b.md", "# B\n")]);
+    let items = r#"[{"ref": "b.md#b", "mode": "rename", "text": "C"},
+        {"ref": "b.md", "mode": "rename", "to": "c.md"}]"#;
+    let list = Edit {
+        edits: Some(items.parse().unwrap()),
+        ..Edit::default()
+    };
+    let shown = scratch.text(list, 0) + &scratch.text(renaming_file("a.html", "d/a.html"), 0);
+    expect![[r#"
+        error: a list that renames a file can have no other rename or move
+        hint: make each of those an edit of its own
+        warning: d/a.html: it has 1 relative link, written for its old folder and not updated
+        edit 1: d/a.html  1-1  hash 35cc29ac
+        +1 -1 lines in 2 files; 0 links updated, but no other mention of its path
+        a.html +0 -1
+        d/a.html +1 -0
+    "#]].assert_eq(&shown);
 }
