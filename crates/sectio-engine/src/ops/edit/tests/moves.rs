@@ -536,5 +536,6 @@ fn a_renamed_file_says_what_it_cannot_keep() {
         +1 -1 lines in 2 files; 0 links updated, but no other mention of its path
         a.html +0 -1
         d/a.html +1 -0
-    "#]].assert_eq(&shown);
+    "#]]
+    .assert_eq(&shown);
 }
