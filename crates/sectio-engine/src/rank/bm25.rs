@@ -35,8 +35,17 @@ pub struct BestTfs {
 impl BestTfs {
     const BUCKETS: usize = 4096;
 
+    /// `None` if there is no choice to make, with room for none of the postings or for all.
+    pub fn if_needed(room: usize, postings: usize) -> Option<Self> {
+        if (1..postings).contains(&room) {
+            Some(Self::new(room))
+        } else {
+            None
+        }
+    }
+
     /// `count` is at least 1.
-    pub fn new(count: usize) -> Self {
+    fn new(count: usize) -> Self {
         Self {
             count,
             buckets: vec![0; Self::BUCKETS],

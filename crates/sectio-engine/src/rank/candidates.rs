@@ -277,9 +277,8 @@ impl<'a> Scores<'a> {
         }
         let postings = shards.iter().flat_map(|shard| &shard.passages);
         let room = self.room();
-        let mut best = None;
-        if (1..lookup.scored.frequency).contains(&room) {
-            let best = best.insert(BestTfs::new(room));
+        let mut best = BestTfs::if_needed(room, lookup.scored.frequency);
+        if let Some(best) = &mut best {
             for posting in postings.clone() {
                 best.add(posting.tf);
             }

@@ -225,15 +225,11 @@ struct TextReader<'a> {
 impl<'a> TextReader<'a> {
     /// `count` is that of the term's postings.
     fn new(snapshot: &'a Snapshot, b: f32, admission: Admission<'a>, count: usize) -> Self {
-        let mut best = None;
-        if (1..count).contains(&admission.room) {
-            best = Some(BestTfs::new(admission.room));
-        }
         Self {
             snapshot,
             b,
             candidates: admission.candidates,
-            best,
+            best: BestTfs::if_needed(admission.room, count),
             average_passage: snapshot.terms as f32 / snapshot.passages as f32,
             passages: Vec::new(),
             files: Vec::new(),

@@ -208,7 +208,8 @@ fn counts(written: &Written, listed_files: usize) -> String {
     let added: usize = changes.iter().map(|change| change.diff.added).sum();
     let removed: usize = changes.iter().map(|change| change.diff.removed).sum();
     let replaced: usize = changes.iter().map(|change| change.replaced).sum();
-    let mut counts = if Counted::of(changes) == Counted::Occurrences {
+    let unit = Counted::of(changes);
+    let mut counts = if unit == Counted::Occurrences {
         format!("{replaced} replaced")
     } else {
         format!("+{added} -{removed} lines")
@@ -216,7 +217,7 @@ fn counts(written: &Written, listed_files: usize) -> String {
     if listed_files > 0 {
         counts += &format!(" in {}", counted(listed_files, "file"));
     }
-    if replaced > 0 && Counted::of(changes) == Counted::Lines {
+    if replaced > 0 && unit == Counted::Lines {
         counts += &format!("; `all` replaced {replaced}");
     }
     for remark in &written.findings.remarks {
