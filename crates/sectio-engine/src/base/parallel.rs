@@ -29,6 +29,28 @@ pub fn threads() -> usize {
     *THREADS
 }
 
+/// Tells apart the threads that work on one job. The caller's is 0.
+pub fn thread_number() -> usize {
+    rayon::current_thread_index().map_or(0, |worker| worker + 1)
+}
+
+/// Does `work` on this thread and `aside` on the shared pool, where it must not wait for anything.
+/// Its value is `None` if there is no other thread.
+pub fn alongside<T, A: Send>(
+    work: impl FnOnce() -> T,
+    aside: impl FnOnce() -> A + Send,
+) -> (T, Option<A>) {
+    let Some(pool) = &SHARED.0 else {
+        return (work(), None);
+    };
+    let mut other_value = None;
+    let value = pool.in_place_scope(|scope| {
+        scope.spawn(|_| other_value = Some(aside()));
+        work()
+    });
+    (value, other_value)
+}
+
 /// Maps on the shared pool, and keeps the order.
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     if items.len() <= 1 {

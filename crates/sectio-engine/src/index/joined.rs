@@ -145,6 +145,7 @@ impl Join {
             warnings: Vec::new(),
             in_memory: None,
             watched: false,
+            is_being_confirmed: false,
         };
         let mut snapshots = Vec::new();
         for part in &self.parts {

@@ -11,7 +11,7 @@
 //! - `refresh` runs the steps below, and recovers when one fails.
 //! - `store` opens the last commit, once `integrity` has found it undamaged.
 //! - `tracker` picks the paths to look at, helped by `watch`, and `changes` compares them.
-//! - `update` writes the commits, with one `entry` for each document.
+//! - `update` writes the commits, with an `entry` for each passage in new `segments`.
 //!
 //! `symbols` adds what code defines and refers to, for the graph. `vectors` adds embeddings, for
 //! users who run a model, and `purge` erases what has been forgotten.
@@ -34,6 +34,7 @@ mod purge;
 mod refresh;
 mod role;
 mod schema;
+mod segments;
 mod sift;
 mod snapshot;
 mod store;
@@ -109,6 +110,8 @@ pub struct RefreshedIndex {
     pub in_memory: Option<String>,
     /// Changes are learned from a watcher rather than a scan.
     pub watched: bool,
+    /// It is an earlier result, and what is made of it counts only if a new scan finds no change.
+    pub is_being_confirmed: bool,
 }
 
 impl RefreshedIndex {

@@ -77,7 +77,7 @@ fn rewrite(store: &mut IndexStore, kept: &HashSet<String>) -> tantivy::Result<()
     }
     let mut manifest = store.snapshot().manifest.clone();
     let place = store.place();
-    let mut writer = update::writer(place, 0)?;
+    let mut writer = update::writer(place)?;
     writer.set_merge_policy(Box::new(NoMergePolicy));
     let forgotten = manifest.records.extract_if(.., |record| {
         record.kind.is_stored() && !kept.contains(&record.path)

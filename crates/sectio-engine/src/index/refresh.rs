@@ -128,6 +128,7 @@ impl Refresher {
             warnings,
             in_memory: self.store.reason_for_memory(),
             watched: self.tracker.is_watching(),
+            is_being_confirmed: false,
         }
     }
 
@@ -194,7 +195,7 @@ impl Refresher {
         before: &Snapshot,
         changes: Changes,
     ) -> tantivy::Result<()> {
-        // A server has few heaps, and would be slower ever after.
+        // A server would be slower ever after.
         if call.timeout.is_none() && changes.changed.len() >= BULK_DOCUMENTS {
             heap::retain_little();
         }

@@ -548,3 +548,21 @@ fn work_during_a_refresh_counts_only_if_nothing_has_changed() {
     scratch.write("new.md", "# New\n");
     assert_eq!(documents_seen(), None);
 }
+
+#[test]
+fn a_search_never_answers_from_a_parsed_document_that_has_changed() {
+    let scratch = Scratch::new(&[("a.md", "# Hull\n\nThe keel is sound.\n")]);
+    let search = Search {
+        query: "keel".into(),
+        ..Search::default()
+    };
+    wait_until(|| {
+        let refreshed = scratch.workspace.index().refresh(&server()).unwrap();
+        !refreshed.snapshot.records()[0].racy
+    });
+    for _ in 0..2 {
+        assert!(scratch.text(search.clone(), 0).contains("is sound"));
+    }
+    scratch.write("a.md", "# Hull\n\nThe keel is split.\n");
+    assert!(scratch.text(search, 0).contains("is split"));
+}

@@ -6,10 +6,10 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::refresh::Refresher;
+use super::refresh::{PendingUpdate, Refresher};
 use super::{Index, RefreshedIndex, Snapshot};
 use crate::base::platform::heap;
 use crate::base::sync::lock;
@@ -20,6 +20,8 @@ const MAX_WAIT: Duration = Duration::from_secs(3);
 /// An update of a few files is slow only on a stalled disk or a hard PDF, and is worth a longer wait.
 const FEW_FILES: usize = 100;
 const MAX_WAIT_FOR_FEW: Duration = Duration::from_secs(10);
+/// A scan of more files than this is quicker with all threads than alongside a query.
+const MOST_FILES_SCANNED_ALONGSIDE: usize = 400;
 /// How often a waiting call reports progress and checks whether it was cancelled.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -69,6 +71,12 @@ impl RefreshTurn {
         self.result = Some(result.clone());
         Ok(result)
     }
+
+    /// Ends a refresh whose scan found nothing to write.
+    fn end_unchanged(self, scanned: PendingUpdate) -> Result<RefreshedIndex> {
+        let warnings = scanned.changes.warnings;
+        self.end_with(|refresher, index| Ok(refresher.finish(index, warnings)))
+    }
 }
 
 impl Drop for RefreshTurn {
@@ -106,8 +114,7 @@ impl Index {
 
         let pending = turn.with_refresher(|refresher, index| refresher.scan(index, call))?;
         if !turn.with_refresher(|refresher, index| refresher.needs_update(index, &pending)) {
-            let warnings = pending.changes.warnings;
-            return turn.end_with(|refresher, index| Ok(refresher.finish(index, warnings)));
+            return turn.end_unchanged(pending);
         }
         self.set_progress(0, pending.changes.changed.len());
         let own_call = call.clone();
@@ -129,29 +136,45 @@ impl Index {
         let Some(last) = self.result_of_last_scan() else {
             return Ok((self.refresh(call)?, None));
         };
-        std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().stack_size(parallel::STACK_BYTES);
-            let Ok(refreshing) = thread.spawn_scoped(scope, || self.refresh(call)) else {
-                return Ok((self.refresh(call)?, None));
-            };
-            let value = work(&last);
-            let stopped = |_| Error::internal("indexing stopped");
-            let refreshed = refreshing.join().map_err(stopped)??;
-            if !refreshed.is_same_as(&last) {
-                return Ok((refreshed, None));
-            }
-            Ok((refreshed, Some(value)))
-        })
+        let (value, unchanged) = parallel::alongside(|| work(&last), || self.confirm(call));
+        let refreshed = match unchanged.flatten() {
+            Some(refreshed) => refreshed,
+            None => self.refresh(call)?,
+        };
+        if !refreshed.is_same_as(&last) {
+            return Ok((refreshed, None));
+        }
+        Ok((refreshed, Some(value)))
     }
 
-    /// `None` if the next refresh needs no scan, or if that result is not safe to query.
+    /// A refresh that neither waits nor writes. `None` if it would have to, or fails.
+    fn confirm(self: &Arc<Self>, call: &Call) -> Option<RefreshedIndex> {
+        self.documents.files().check_walkable().ok()?;
+        let state = lock(&self.turns.state);
+        if state.is_running {
+            return None;
+        }
+        let mut turn = self.take_turn(state);
+        let scanned = turn.with_refresher(|refresher, index| refresher.scan(index, call));
+        let pending = scanned.ok()?;
+        if turn.with_refresher(|refresher, index| refresher.needs_update(index, &pending)) {
+            return None;
+        }
+        turn.end_unchanged(pending).ok()
+    }
+
+    /// `None` if the next refresh needs no scan or a long one, or if that result is not safe to query.
     fn result_of_last_scan(&self) -> Option<RefreshedIndex> {
         let state = lock(&self.turns.state);
         let (_, last) = state.last_result.as_ref()?;
-        if last.watched || !state.refresher.as_ref()?.is_current() {
+        let is_small = last.snapshot.records().len() <= MOST_FILES_SCANNED_ALONGSIDE;
+        if last.watched || !is_small || !state.refresher.as_ref()?.is_current() {
             return None;
         }
-        Some(last.clone())
+        Some(RefreshedIndex {
+            is_being_confirmed: true,
+            ..last.clone()
+        })
     }
 
     /// Starts on the index in the background, so that a server's first search finds it ready.
@@ -191,13 +214,18 @@ impl Index {
                 }
             }
         }
+        Ok(WaitOutcome::OwnTurn(Box::new(self.take_turn(state))))
+    }
+
+    /// No refresh may be running.
+    fn take_turn(self: &Arc<Self>, mut state: MutexGuard<TurnState>) -> RefreshTurn {
         state.is_running = true;
         state.started += 1;
-        Ok(WaitOutcome::OwnTurn(Box::new(RefreshTurn {
+        RefreshTurn {
             index: Arc::clone(self),
             refresher: state.refresher.take(),
             result: None,
-        })))
+        }
     }
 
     /// Runs `update` on a thread that outlives the call if the call cannot wait for it.
@@ -286,6 +314,7 @@ impl Index {
             warnings: vec![warning],
             in_memory: None,
             watched: false,
+            is_being_confirmed: false,
         }
     }
 }

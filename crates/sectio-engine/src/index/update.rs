@@ -6,7 +6,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use sectio_parse::Format;
-use tantivy::indexer::{IndexWriterOptions, LogMergePolicy, UserOperation};
+use tantivy::indexer::{IndexWriterOptions, LogMergePolicy};
 use tantivy::{IndexSettings, IndexWriter, TantivyError, Term};
 
 use super::IndexRecord;
@@ -15,8 +15,9 @@ use super::directory::{Place, files};
 use super::entry::{EntryMaker, MAX_INDEXED_BYTES};
 use super::manifest::Manifest;
 use super::schema::{SLOT, schema};
+use super::segments::NewSegments;
 use super::snapshot::{MANIFEST_PREFIX, manifest_name};
-use crate::base::parallel::{self, Pool};
+use crate::base::parallel::Pool;
 use crate::base::sync::lock;
 use crate::documents::Documents;
 
@@ -25,12 +26,6 @@ const FIRST_COMMIT_BYTES: u64 = 16 << 20;
 const COMMIT_BYTES: u64 = 64 << 20;
 /// Every file has a cost of its own, whatever its size.
 const FILE_WEIGHT_BYTES: u64 = 1024;
-/// An update this small is not worth several writers.
-const SMALL_UPDATE_BYTES: u64 = 256 << 10;
-/// The most memory that one writer thread takes. With less, a small library is written as many
-/// segments, and merging those holds up its first answer.
-const WRITER_BYTES: usize = 48 << 20;
-const MAX_WRITERS: usize = 3;
 /// Larger segments are left alone, so that saving a file never costs a long merge.
 const MERGED_PASSAGES: usize = 20_000;
 /// Files up to this size all count as small when a batch is put in order.
@@ -112,7 +107,7 @@ pub fn apply(
     let mut update = IndexUpdate {
         documents,
         old,
-        writer: writer(place, changed.iter().map(cost).sum())?,
+        writer: writer(place)?,
         next_slot: old.next_slot,
         pool: Pool::new(),
         idle_readers: Mutex::default(),
@@ -175,14 +170,22 @@ impl IndexUpdate<'_> {
         batch.sort_by_key(|file| std::cmp::Reverse(file.stamp.size.max(SMALL_FILE_BYTES)));
         let with_slots: Vec<_> = batch.iter().zip(self.next_slot..).collect();
         self.next_slot += batch.len() as u64;
-        let records = self
-            .pool
-            .map(&with_slots, |&(document, slot)| self.add(document, slot));
-        records.into_iter().collect()
+        let segments = NewSegments::new(&self.writer, batch.iter().map(cost).sum());
+        let records = self.pool.map(&with_slots, |&(document, slot)| {
+            self.add(document, slot, &segments)
+        });
+        let records = records.into_iter().collect::<tantivy::Result<_>>()?;
+        segments.finish_all(&self.pool)?;
+        Ok(records)
     }
 
     /// Indexes one document, in place of its earlier version. It takes `slot` if its text is new.
-    fn add(&self, document: &Changed, slot: u64) -> tantivy::Result<IndexRecord> {
+    fn add(
+        &self,
+        document: &Changed,
+        slot: u64,
+        segments: &NewSegments,
+    ) -> tantivy::Result<IndexRecord> {
         let before = self.old.get(&document.path);
         let mut reader = lock(&self.idle_readers).pop().unwrap_or_default();
         let (record, entries) = reader.read(self.documents, document, before, slot);
@@ -192,9 +195,7 @@ impl IndexUpdate<'_> {
         {
             self.delete_passages(before);
         }
-        // One batch of operations keeps a document's passages together and in order.
-        self.writer
-            .run(entries.into_iter().map(UserOperation::Add))?;
+        segments.add(entries)?;
         (self.progress)(self.done.fetch_add(1, Ordering::Relaxed) + 1, self.total);
         Ok(record)
     }
@@ -227,16 +228,10 @@ pub fn discard_uncommitted(place: &Place) -> tantivy::Result<()> {
     Ok(())
 }
 
-/// A writer sized for an update of about this many bytes.
-pub fn writer(place: &Place, bytes: u64) -> tantivy::Result<IndexWriter> {
-    let is_small = bytes < SMALL_UPDATE_BYTES;
+/// A writer that deletes, merges and commits. Entries are added through [`NewSegments`].
+pub fn writer(place: &Place) -> tantivy::Result<IndexWriter> {
     let options = IndexWriterOptions::builder()
-        .num_worker_threads(if is_small {
-            1
-        } else {
-            parallel::threads().min(MAX_WRITERS)
-        })
-        .memory_budget_per_thread(WRITER_BYTES)
+        .num_worker_threads(1)
         .num_merge_threads(1);
     let writer = tantivy::Index::open(place.open()?)?.writer_with_options(options.build())?;
     let mut policy = LogMergePolicy::default();

@@ -36,6 +36,9 @@ impl<'a> LiveReader<'a> {
             }
             return passage.text.take();
         };
+        if let Some(text) = self.text_at_hand(record, passage) {
+            return Some(text);
+        }
         let file = self.open_unchanged(path, record.stamp)?;
         if let Some(text) = passage.text.take() {
             return Some(text);
@@ -46,6 +49,19 @@ impl<'a> LiveReader<'a> {
             return None;
         }
         String::from_utf8(bytes).ok()
+    }
+
+    /// The text from a document that is still parsed, if a scan is checking its file meanwhile.
+    fn text_at_hand(&self, record: &IndexRecord, passage: &Passage) -> Option<String> {
+        if !self.index.is_being_confirmed || record.racy || record.keeps_text {
+            return None;
+        }
+        let source = self.documents.parsed_lately(&record.path, record.content)?;
+        let text = source.document.text.get(passage.span.clone())?;
+        if xxh3_64(text.as_bytes()) != passage.hash {
+            return None;
+        }
+        Some(text.to_owned())
     }
 
     fn open_unchanged(&mut self, path: &str, stamp: Stamp) -> Option<&File> {

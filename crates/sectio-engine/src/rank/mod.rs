@@ -20,6 +20,7 @@ mod locations;
 mod lookup;
 mod marks;
 mod order;
+mod prefixes;
 mod query;
 mod quotes;
 mod reading;

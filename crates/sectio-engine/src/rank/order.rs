@@ -24,12 +24,13 @@ pub struct RankCandidate {
 impl RankCandidate {
     /// A sort key, which is highest for the best. Ties go to the project's own text, then by path
     /// and by place, whatever the history of the index.
-    pub fn merit(&self) -> (u32, Reverse<u64>) {
+    pub fn merit(&self) -> u128 {
         // Scores are not negative, and such floats are in the order of their bits.
         let score = self.score.max(0.0).to_bits();
         let place =
             u64::from(self.is_mounted) << 63 | (self.file as u64) << 32 | u64::from(self.address);
-        (score, Reverse(place))
+        // One number sorts without branches, unlike a pair.
+        u128::from(score) << u64::BITS | u128::from(!place)
     }
 }
 

@@ -4,14 +4,13 @@ use foldhash::{HashMap, HashSet};
 use memchr::memmem::Finder;
 
 use super::Signals;
+use super::prefixes::Prefixes;
 use super::query::{MAX_GAP, Query, TermShape};
 use crate::index::words::split::{self, Script};
 use crate::index::words::{Language, escapes, fold, grams, joined};
 
 /// A passage that shares this many shingles with the query gets the whole `quote` signal.
 const FULL_QUOTE_SHINGLES: usize = 4;
-/// How many values each byte gives [`prefix_key`].
-const KEYS_PER_BYTE: usize = 32;
 
 /// One place where a text has a term of the query.
 pub struct Occurrence {
@@ -58,8 +57,7 @@ impl Occurrences {
 pub struct TermFinder<'a> {
     query: &'a Query,
     shares: &'a [f32],
-    /// By [`prefix_key`], whether a term starts so. Most words do not, and need no stemming.
-    has_prefix: Vec<bool>,
+    prefixes: Prefixes,
     terms_by_word: HashMap<(String, Language), Option<usize>>,
     lowercase_query: Finder<'static>,
 }
@@ -76,27 +74,12 @@ pub struct Reading<'a> {
     pub quotes: Vec<usize>,
 }
 
-/// A hash of a word's first two bytes that ignores ASCII case.
-fn prefix_key(word: &[u8]) -> usize {
-    let low_bits = |at: usize| usize::from(*word.get(at).unwrap_or(&0)) % KEYS_PER_BYTE;
-    low_bits(0) * KEYS_PER_BYTE + low_bits(1)
-}
-
 impl<'a> TermFinder<'a> {
     pub fn new(query: &'a Query, shares: &'a [f32]) -> Self {
-        let mut has_prefix = vec![false; KEYS_PER_BYTE * KEYS_PER_BYTE];
-        for term in &query.terms {
-            for form in term.stems.iter().chain([&term.folded]) {
-                let key = prefix_key(form.as_bytes());
-                // In a text, any byte may follow a term of one letter.
-                let keys = if form.len() == 1 { KEYS_PER_BYTE } else { 1 };
-                has_prefix[key..key + keys].fill(true);
-            }
-        }
         Self {
             query,
             shares,
-            has_prefix,
+            prefixes: Prefixes::of(query),
             terms_by_word: HashMap::default(),
             lowercase_query: Finder::new(&query.text.to_ascii_lowercase()).into_owned(),
         }
@@ -131,7 +114,7 @@ impl<'a> TermFinder<'a> {
     fn find_terms(&mut self, text: &str, language: Language) -> Vec<Occurrence> {
         let mut found = Occurrences::default();
         let mut done = 0;
-        while let Some(possible) = self.next_possible_term(text.as_bytes(), done) {
+        while let Some(possible) = self.prefixes.find(text.as_bytes(), done) {
             let skipped = &text.as_bytes()[done..possible];
             let blank = skipped.iter().rposition(u8::is_ascii_whitespace);
             let start = done + blank.unwrap_or(0);
@@ -147,18 +130,6 @@ impl<'a> TermFinder<'a> {
             }
         }
         found.all
-    }
-
-    /// The first offset from `from` on at which a word, or a part of one, may be a term.
-    fn next_possible_term(&self, text: &[u8], from: usize) -> Option<usize> {
-        let mut follows_lowercase = false;
-        (from..text.len()).find(|&at| {
-            let is_lowercase = text[at].is_ascii_lowercase();
-            let is_inside_part = follows_lowercase & is_lowercase;
-            follows_lowercase = is_lowercase;
-            // Without short circuits there is one branch for each byte, and it is seldom taken.
-            !text[at].is_ascii() | (self.has_prefix[prefix_key(&text[at..])] & !is_inside_part)
-        })
     }
 
     fn read_word(
@@ -190,7 +161,7 @@ impl<'a> TermFinder<'a> {
     }
 
     fn may_be_term(&self, word: &str) -> bool {
-        !word.is_ascii() || self.has_prefix[prefix_key(word.as_bytes())]
+        !word.is_ascii() || self.prefixes.admit(word.as_bytes())
     }
 
     /// The term with a word's stem, and whether the word is the very form that was typed.

@@ -164,5 +164,8 @@ pub fn add_excerpts(hits: &mut [Hit], standouts: &[Standout], list: &HitList, pa
         set_width(hits, percent);
         page.holds(&list.render(hits))
     });
-    set_width(hits, percent.unwrap_or(0));
+    // The full width is tried first, and mostly fits.
+    if percent != Some(100) {
+        set_width(hits, percent.unwrap_or(0));
+    }
 }
