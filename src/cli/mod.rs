@@ -78,8 +78,6 @@ fn dispatch(matches: &ArgMatches, globals: &Globals) -> Result<ExitCode> {
             return run_operation(tool, flags, globals);
         }
     }
-    // Unlike an operation, these may run for days.
-    sectio_engine::heap::limit();
     let program = Program::from_arg_matches(matches).map_err(Error::internal)?;
     match program {
         Program::Serve(serve) => serve.run(globals),

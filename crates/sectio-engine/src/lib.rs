@@ -72,7 +72,7 @@ pub mod atomic {
 
 /// Keeping the memory of a long-running process small.
 pub mod heap {
-    pub use crate::base::platform::heap::{limit, release};
+    pub use crate::base::platform::heap::release;
 }
 
 /// The client for chat models.

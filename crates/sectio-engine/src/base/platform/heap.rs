@@ -1,8 +1,7 @@
-//! Keeps a server's memory from creeping up.
+//! Tells glibc when to keep freed memory and when to give it back.
 //!
-//! glibc gives threads heaps of their own and keeps what is freed in them. Under the soak test that
-//! took a server from 28 to 42 MB; with one heap for each core it stays near 10. A command has no
-//! such limit, since threads that share a heap wait for one another: that was a sixth of indexing Linux.
+//! Each thread keeps a heap of its own. With one heap for each core, a server's memory is some 4 MB
+//! lower, but threads that share one wait for each other: that was up to a third of a search or an index.
 //!
 //! This is the project's only `unsafe`. An allocator crate would need none, but mimalloc measured
 //! worse: the same server went from 38 to 55 MB, and reading a file of 256 MB no longer fitted in
@@ -14,18 +13,12 @@ mod glibc {
 
     const M_TRIM_THRESHOLD: c_int = -1;
     const M_MMAP_THRESHOLD: c_int = -3;
-    const M_ARENA_MAX: c_int = -8;
 
     // SAFETY: these are glibc's signatures, and neither function has a precondition.
     #[expect(unsafe_code)]
     unsafe extern "C" {
         safe fn malloc_trim(pad: usize) -> c_int;
         safe fn mallopt(parameter: c_int, value: c_int) -> c_int;
-    }
-
-    /// One heap for each core. Call it before starting threads.
-    pub fn limit() {
-        mallopt(M_ARENA_MAX, crate::base::parallel::threads() as c_int);
     }
 
     /// Keeps large freed blocks until [`release`]. Faulting them in anew was a third of a search of Linux.
@@ -51,10 +44,7 @@ mod glibc {
 }
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-pub use glibc::{limit, release, retain, retain_little};
-
-#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
-pub fn limit() {}
+pub use glibc::{release, retain, retain_little};
 
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 pub fn release() {}
