@@ -26,10 +26,12 @@ const OVERRUNNING_SECTIONS: usize = 5;
 /// Part of a function seldom spares its reader a call, so among several it only has to tell which
 /// one is meant.
 const GLIMPSE_TOKENS: usize = 40;
-/// Whoever changes a function must see its calls whole, so a statement may take this much. With few
-/// of them, so may a whole caller.
+/// Whoever changes a function must see its calls whole, so a statement may take this much, as may
+/// the paragraph of a lone match. With few callers, a whole one may take the second amount.
 const STATEMENT_TOKENS: usize = 200;
 const SMALL_CALLER_TOKENS: usize = 100;
+/// A window in prose spends about this much on its heading.
+const HEADING_TOKENS: usize = 20;
 /// Up to this many get a window each, if they have no more matches than this between them.
 const SOME_SECTIONS: usize = 8;
 const SOME_MATCHES: usize = 12;
@@ -332,8 +334,12 @@ impl Layout<'_> {
             }
             room.windows = room.windows.saturating_add(paid);
             let statements = text.marked_blocks_tokens();
-            if !is_prose && statements <= STATEMENT_TOKENS {
-                room.windows = room.windows.max(statements);
+            if statements <= STATEMENT_TOKENS {
+                if !is_prose {
+                    room.windows = room.windows.max(statements);
+                } else if sections.len() == 1 {
+                    room.windows = room.windows.max(statements + HEADING_TOKENS);
+                }
             }
             let added = text.excerpt(room).tokens().saturating_sub(paid);
             *spare = spare.saturating_sub(added.min(part));

@@ -325,3 +325,12 @@ fn a_call_of_several_lines_is_shown_whole_and_so_is_a_small_caller() {
     "#]]
     .assert_eq(&scratch.run_by_default(grep("fill")).text);
 }
+
+#[test]
+fn a_lone_match_in_prose_comes_with_all_its_paragraph() {
+    let filler = "Another paragraph, which says little and takes some room.\n\n".repeat(40);
+    let paragraph = "and so the sentence goes on over several more lines of the file,\n".repeat(8);
+    let text = format!("# A\n\n{filler}The quokka starts it,\n{paragraph}to end here.\n\n{filler}");
+    let reply = Scratch::new(&[("a.md", &text)]).text(grep("quokka"), 2000);
+    assert!(reply.contains("to end here."), "{reply}");
+}
