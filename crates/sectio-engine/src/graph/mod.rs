@@ -126,6 +126,8 @@ pub struct Step {
 pub struct Route<'a> {
     pub edges: &'a [Edge],
     pub depth: usize,
+    /// Whether it takes edges that were matched by a name alone, and warns of any too unlikely for that.
+    pub takes_approximate: bool,
     /// Whether the walk takes an edge to this node.
     pub enters: fn(Edge, &Node) -> bool,
 }
@@ -193,8 +195,15 @@ impl<'a> Graph<'a> {
             if let Node::Text(target) = &node
                 && target.source.kind == Kind::Code
             {
-                neighbours.append(&mut self.neighbours_in_code(target, edge)?);
+                let mut found = self.edges_in_code(target, edge)?;
+                neighbours.append(&mut found.neighbours);
+                if route.takes_approximate
+                    && let Some(warning) = found.warning
+                {
+                    self.loader.warn(warning);
+                }
             }
+            neighbours.retain(|neighbour| route.takes_approximate || !neighbour.approximate);
             neighbours.sort_by_key(|neighbour| neighbour.approximate);
             for to in merge_duplicates(neighbours) {
                 if (route.enters)(edge, &to.node) {
@@ -231,7 +240,7 @@ impl<'a> Graph<'a> {
         Ok(nodes.into_iter().map(Neighbour::from).collect())
     }
 
-    fn neighbours_in_code(&mut self, target: &Target, edge: Edge) -> Result<Vec<Neighbour>> {
+    fn edges_in_code(&mut self, target: &Target, edge: Edge) -> Result<FoundEdges> {
         let needs_symbols = match edge {
             Edge::Import | Edge::Importer | Edge::Callee | Edge::Caller => true,
             Edge::Use | Edge::Supertype | Edge::Subtype => true,
@@ -239,7 +248,7 @@ impl<'a> Graph<'a> {
             _ => false,
         };
         if !needs_symbols {
-            return Ok(Vec::new());
+            return Ok(FoundEdges::default());
         }
         let call = self.loader.call;
         let resolver = self.loader.resolver()?;
@@ -268,10 +277,7 @@ impl<'a> Graph<'a> {
             _ => Vec::new(),
         });
         resolver.check()?;
-        if let Some(warning) = found.warning {
-            self.loader.warn(warning);
-        }
-        Ok(found.neighbours)
+        Ok(found)
     }
 
     /// For each file under a folder that other files import, how many do. The importers of a Go

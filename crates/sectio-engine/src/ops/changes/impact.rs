@@ -22,6 +22,8 @@ const MOST_CALLS_TO_A_TEST: usize = 3;
 const MOST_LOOKUPS: usize = 60;
 /// Each caller's file is read, to check that it is still there.
 const MOST_CALLERS: usize = 200;
+/// More callers than this of a supertype's method mostly mean its other implementations.
+const FEW_THROUGH_SUPERTYPES: usize = 3;
 const UNTRACED_NAMES_BYTES: usize = 120;
 
 /// A section that refers to a changed definition, or leads to it through other calls.
@@ -38,6 +40,9 @@ pub struct Dependent {
     pub depth: usize,
     /// A call on the way was matched by its name alone.
     pub approximate: bool,
+    /// The supertype's method that it calls, which may or may not run the changed one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
     /// What it refers to was removed, renamed or moved away.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub dangling: bool,
@@ -154,7 +159,7 @@ impl Impact {
                 has_new_interface,
             } in std::mem::take(&mut lookups)
             {
-                let mut found = callers(graph, &target)?;
+                let mut found = callers(graph, &target, depth == 1)?;
                 if found.len() > MOST_CALLERS && depth == 1 {
                     self.warnings.push(format!(
                         "only {MOST_CALLERS} of the {} callers of {reaches} are counted; `related` lists all",
@@ -162,14 +167,16 @@ impl Impact {
                     ));
                 }
                 found.truncate(MOST_CALLERS);
-                found.retain(|step| depth == 1 || !step.to.approximate);
+                let indirect = found.iter().filter(|step| step.to.remark.is_some()).count();
                 for step in found {
                     let Some(mut dependent) = Dependent::of(graph, step.to, &reaches, depth) else {
                         continue;
                     };
                     // A line that exports a function, or passes it on, does nothing with its result.
                     let only_names_it = step.edge == Edge::Use && is_function(&target);
-                    dependent.is_exposed = has_new_interface && !only_names_it;
+                    let is_one_of_many =
+                        dependent.label.is_some() && indirect > FEW_THROUGH_SUPERTYPES;
+                    dependent.is_exposed = has_new_interface && !only_names_it && !is_one_of_many;
                     if !seen.insert(dependent.reference.clone()) {
                         continue;
                     }
@@ -218,6 +225,7 @@ impl Dependent {
             reaches: reaches.to_owned(),
             depth,
             approximate: neighbour.approximate,
+            label: neighbour.remark,
             dangling: false,
             excerpt: None,
             is_exposed: false,
@@ -234,7 +242,15 @@ impl Dependent {
 /// Each definition has one dependent before any has two, so that one with many hides no other.
 /// Otherwise they keep the order of [`first_lookups`].
 fn sort_by_urgency(dependents: &mut [Dependent]) {
-    let urgency = |it: &Dependent| (!it.dangling, !it.is_exposed, it.approximate, it.depth);
+    let urgency = |it: &Dependent| {
+        (
+            !it.dangling,
+            !it.is_exposed,
+            it.approximate,
+            it.label.is_some(),
+            it.depth,
+        )
+    };
     dependents.sort_by_key(urgency);
     let mut seen = HashSet::default();
     dependents.sort_by_cached_key(|it| (urgency(it), !seen.insert(it.reaches.clone())));
@@ -334,7 +350,7 @@ fn on_disk(documents: &Documents, unit: &Unit) -> Option<Target> {
 }
 
 /// A constant or a variable is not called but used, and a function may be passed on as a value.
-fn callers(graph: &mut Graph, definition: &Target) -> Result<Vec<Step>> {
+fn callers(graph: &mut Graph, definition: &Target, takes_approximate: bool) -> Result<Vec<Step>> {
     let sections = &definition.source.document.sections;
     let edges: &[Edge] = match definition.section.map(|index| sections[index].kind) {
         None | Some(SectionKind::Definition("constant" | "variable")) => &[Edge::Caller, Edge::Use],
@@ -344,6 +360,7 @@ fn callers(graph: &mut Graph, definition: &Target) -> Result<Vec<Step>> {
     let route = Route {
         edges,
         depth: 1,
+        takes_approximate,
         enters: |_, _| true,
     };
     graph.walk(&[Node::Text(definition.clone())], &route)

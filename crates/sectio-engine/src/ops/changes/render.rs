@@ -133,6 +133,9 @@ fn write_dependents(text: &mut String, heading: &str, shown: &[Dependent], total
             1 => write!(text, "  uses {name}"),
             _ => write!(text, "  reaches {name}"),
         };
+        if let Some(label) = &dependent.label {
+            let _ = write!(text, "  ({label})");
+        }
         if dependent.approximate {
             text.push_str("  (approximate)");
         }

@@ -159,6 +159,42 @@ fn a_caller_has_its_text_only_if_what_it_gives_or_gets_has_changed() {
 }
 
 #[test]
+fn callers_through_a_supertype_say_so_and_many_get_no_text() {
+    let types = "class Shape:\n    def area(self):\n        return 0\n\n\n\
+        class Square(Shape):\n    def area(self):\n        return 1\n";
+    let caller = |number| format!("\n\ndef use_{number}(shape: Shape):\n    shape.area()\n");
+    for (count, has_text) in [(1, true), (5, false)] {
+        let code = types.to_owned() + &(0..count).map(caller).collect::<String>();
+        let scratch = repository(&[("a.py", &code)]);
+        scratch.write("a.py", code.replace("return 1", "return 2"));
+        let reply = scratch.run(Changes::default(), 0).unwrap();
+        assert!(
+            reply
+                .text
+                .contains("uses Square.area  (through Shape.area)"),
+            "{}",
+            reply.text
+        );
+        assert_eq!(reply.data.callers[0].excerpt.is_some(), has_text);
+    }
+}
+
+#[test]
+fn unlikely_calls_are_warned_of_only_for_what_changed() {
+    let model =
+        |number| format!("class Model{number}:\n    def save(self):\n        log({number})\n\n\n");
+    let models = (0..6).map(model).collect::<String>();
+    let code = models.replacen("log(0)", "store()", 1) + "def store():\n    log(9)\n";
+    let user = "def keep(thing):\n    thing.save()\n";
+    for (old, is_warned_of) in [("log(1)", true), ("log(9)", false)] {
+        let scratch = repository(&[("a.py", &code), ("b.py", user)]);
+        scratch.write("a.py", code.replace(old, "log(10)"));
+        let warnings = scratch.run(Changes::default(), 0).unwrap().warnings;
+        assert_eq!(!warnings.is_empty(), is_warned_of, "{warnings:?}");
+    }
+}
+
+#[test]
 fn a_removed_line_leaves_out_what_its_replacement_repeats_but_not_in_the_data() {
     let line = |word: &str| {
         format!("Für die Überfahrt ist {word} Fähre nötig, außer bei Ebbe und bei Eisgang.")

@@ -195,6 +195,7 @@ fn neighbours(graph: &mut Graph, asked: &[Target], depth: usize) -> Result<Vec<T
     let route = Route {
         edges: Edge::all(),
         depth,
+        takes_approximate: true,
         enters,
     };
     let starts: Vec<_> = asked.iter().cloned().map(Node::Text).collect();

@@ -69,6 +69,7 @@ fn neighbours(graph: &mut Graph, from: Target, edge: Edge) -> Result<Vec<Step>> 
     let route = Route {
         edges: &[edge],
         depth: 1,
+        takes_approximate: true,
         enters: |_, _| true,
     };
     graph.walk(&[Node::Text(from)], &route)

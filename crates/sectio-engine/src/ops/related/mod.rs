@@ -158,6 +158,7 @@ impl Related {
         let route = Route {
             edges: &edges,
             depth: self.depth.unwrap_or(1).max(1),
+            takes_approximate: true,
             enters: |_, _| true,
         };
         let mut walked = graph.walk(std::slice::from_ref(start), &route)?;
