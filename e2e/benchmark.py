@@ -16,7 +16,7 @@ import subprocess
 import tempfile
 import time
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import closing
 from functools import partial
@@ -38,10 +38,13 @@ IDLE_SECONDS = 5
 MAPPED_FILES = 50_000
 SAMPLED_FUNCTIONS = 300
 COMMON_WORDS = 100
+SCALING_RUNS = 5
 EMBEDDED_PASSAGES = 100_000
 
 # Seconds and peak megabytes.
 Cost = tuple[float, float]
+# A row's name, the root, and the arguments.
+Command = tuple[str, Path, list[str]]
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -53,6 +56,11 @@ def timed(work: Callable[[], object]) -> float:
 def side_by_side(ours: Callable[[], float], theirs: Callable[[], float], runs: int) -> tuple[float, float]:
     pairs = [(ours(), theirs()) for _ in range(runs)]
     return median(pair[0] for pair in pairs), median(pair[1] for pair in pairs)
+
+
+def typical(runs: list[Cost]) -> Cost:
+    """The median time and the highest peak."""
+    return median(seconds for seconds, _ in runs), max(megabytes for _, megabytes in runs)
 
 
 def duration(seconds: float) -> str:
@@ -279,21 +287,19 @@ class Bench:
 
     def scaling(self) -> None:
         """Each operation on real input, and on ten copies of it."""
-        for costs in (self.costs_on_documents, self.costs_on_code):
-            once = costs(1)
-            ten_times = costs(10)
-            for name in once:
-                growth_row(name, once[name], ten_times[name])
+        for commands in (self.commands_on_documents, self.commands_on_code):
+            pairs = list(zip(commands(1), commands(10), strict=True))
+            runs: defaultdict[tuple[str, int], list[Cost]] = defaultdict(list)
+            # The commands run in turn, so that one can undo what another did. The two sizes run
+            # side by side, since the machine's speed drifts.
+            for _ in range(SCALING_RUNS):
+                for pair in pairs:
+                    for size, (name, root, arguments) in enumerate(pair):
+                        runs[name, size].append(self.cli(root, *arguments))
+            for (name, _, _), _ in pairs:
+                growth_row(name, typical(runs[name, 0]), typical(runs[name, 1]))
 
-    def costs(self, commands: list[tuple[str, Path, list[str]]]) -> dict[str, Cost]:
-        """Runs the named commands in turn, five times over, so that one can undo what another did."""
-        runs: dict[str, list[Cost]] = {name: [] for name, _, _ in commands}
-        for _ in range(5):
-            for name, root, arguments in commands:
-                runs[name].append(self.cli(root, *arguments))
-        return {name: (median(run[0] for run in its), max(run[1] for run in its)) for name, its in runs.items()}
-
-    def costs_on_documents(self, copies: int) -> dict[str, Cost]:
+    def commands_on_documents(self, copies: int) -> list[Command]:
         """On the Node.js manual, as a folder and as one file."""
         manual = inputs.node_manual()
         folder = self.scratch / f"folder{copies}"
@@ -303,24 +309,22 @@ class Bench:
         single.mkdir()
         text = "".join(page.read_text() for page in sorted(manual.iterdir()))
         (single / "all.md").write_text(text * copies + "\n# Last\n")
-        return self.costs(
-            [
-                ("`index`", folder, ["index", "--rebuild"]),
-                ("`search`", folder, ["search", "close a socket"]),
-                ("`compose`", folder, ["compose", "close a socket"]),
-                ("`grep`", folder, ["grep", "socket"]),
-                ("`related`", folder, ["related", "0/net.md#class-netsocket"]),
-                ("`outline`", single, ["outline", "all.md"]),
-                ("`read`", single, ["read", "all.md#last"]),
-                ("`edit`", single, ["edit", "all.md#last", "--mode", "append", "--text", "More."]),
-                ("`edit`, renaming a heading", single, ["edit", "all.md#last", "--mode", "rename", "--text", "End"]),
-                ("`undo`", single, ["undo", "all.md"]),
-                ("`summarize`", single, ["summarize", "all.md"]),
-                ("`run`", single, ["run", "cat all.md"]),
-            ]
-        )
+        return [
+            ("`index`", folder, ["index", "--rebuild"]),
+            ("`search`", folder, ["search", "close a socket"]),
+            ("`compose`", folder, ["compose", "close a socket"]),
+            ("`grep`", folder, ["grep", "socket"]),
+            ("`related`", folder, ["related", "0/net.md#class-netsocket"]),
+            ("`outline`", single, ["outline", "all.md"]),
+            ("`read`", single, ["read", "all.md#last"]),
+            ("`edit`", single, ["edit", "all.md#last", "--mode", "append", "--text", "More."]),
+            ("`edit`, renaming a heading", single, ["edit", "all.md#last", "--mode", "rename", "--text", "End"]),
+            ("`undo`", single, ["undo", "all.md"]),
+            ("`summarize`", single, ["summarize", "all.md"]),
+            ("`run`", single, ["run", "cat all.md"]),
+        ]
 
-    def costs_on_code(self, copies: int) -> dict[str, Cost]:
+    def commands_on_code(self, copies: int) -> list[Command]:
         """On Python's asyncio in a repository, with a name changed throughout."""
         root = self.scratch / f"code{copies}"
         for copy in range(copies):
@@ -330,17 +334,15 @@ class Bench:
             measured(["git", *identity, *arguments], cwd=root, env=self.environment)
         self.cli(root, "index")
         rename = ["edit", ".", "--old", "call_soon", "--text", "call_next", "--all", "--word"]
-        return self.costs(
-            [
-                ("`read NAME`", root, ["read", "sock_sendfile"]),
-                ("`outline` of a folder", root, ["outline"]),
-                ("`related`, with callers", root, ["related", "asyncio0/tasks.py#ensure_future"]),
-                ("`edit --all`", root, rename),
-                ("`changes`", root, ["changes"]),
-                ("`undo` of many files", root, ["undo", "asyncio0/tasks.py"]),
-                ("`recent`", root, ["recent"]),
-            ]
-        )
+        return [
+            ("`read NAME`", root, ["read", "sock_sendfile"]),
+            ("`outline` of a folder", root, ["outline"]),
+            ("`related`, with callers", root, ["related", "asyncio0/tasks.py#ensure_future"]),
+            ("`edit --all`", root, rename),
+            ("`changes`", root, ["changes"]),
+            ("`undo` of many files", root, ["undo", "asyncio0/tasks.py"]),
+            ("`recent`", root, ["recent"]),
+        ]
 
     def hostile(self) -> None:
         """`outline` of very long lines and very deep nesting, at a tenth of the tests' size and at all of it."""
