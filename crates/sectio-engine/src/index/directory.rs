@@ -9,7 +9,7 @@
 //! - tantivy's locks are not taken, since one lock in `store` covers postings and manifest alike.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -24,6 +24,8 @@ use crate::base::platform;
 /// A file that is read keeps its handle, and one that is mapped does not. Each save leaves a small
 /// segment and each mounted package has a small index, so these must cost no handles.
 const MAX_MAPPED_BYTES: usize = 1 << 20;
+/// How much of a file is preloaded at a time.
+const PRELOAD_BYTES: usize = 64 << 10;
 
 /// Where an index is kept.
 #[derive(Clone, Debug)]
@@ -75,6 +77,19 @@ impl Place {
 pub fn size(folder: &Path) -> u64 {
     let metadata = files(folder).filter_map(|file| file.metadata().ok());
     metadata.map(|metadata| metadata.len()).sum()
+}
+
+/// Brings the files of a folder into the system's cache. With a fifth to a third of its index out
+/// of that, a server on Linux took up to three times as long to search.
+pub fn preload(folder: &Path) {
+    for entry in files(folder) {
+        if let Ok(file) = crate::files::open(&entry.path()) {
+            let _ = io::copy(
+                &mut BufReader::with_capacity(PRELOAD_BYTES, file),
+                &mut io::sink(),
+            );
+        }
+    }
 }
 
 /// The entries of a folder. There are none if it cannot be listed.

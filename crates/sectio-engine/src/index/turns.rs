@@ -10,7 +10,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::refresh::{PendingUpdate, Refresher};
-use super::{Index, RefreshedIndex, Snapshot};
+use super::{Index, RefreshedIndex, Snapshot, directory};
 use crate::base::platform::heap;
 use crate::base::sync::lock;
 use crate::base::{Call, Error, Result, parallel};
@@ -179,6 +179,9 @@ impl Index {
 
     /// Starts on the index in the background, so that a server's first search finds it ready.
     pub fn warm_up(self: &Arc<Self>) {
+        if let Some(folder) = self.folder() {
+            let _ = std::thread::Builder::new().spawn(move || directory::preload(&folder));
+        }
         let index = Arc::clone(self);
         let call = Call {
             timeout: Some(MAX_WAIT),
