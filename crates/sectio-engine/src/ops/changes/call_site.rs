@@ -12,8 +12,8 @@ const MOST_CALLS: usize = 4;
 const MOST_USES: usize = 2;
 const MOST_TOKENS: usize = 120;
 
-/// `lines` are those of the calls. `context` is the room for the lines around their statements.
-pub fn excerpt(caller: &Target, lines: &[usize], context: usize) -> Option<Excerpt> {
+/// `lines` are those of the calls.
+pub fn excerpt(caller: &Target, lines: &[usize]) -> Option<Excerpt> {
     let source = &caller.source;
     let document = &source.document;
     let shown = document.shown();
@@ -31,51 +31,56 @@ pub fn excerpt(caller: &Target, lines: &[usize], context: usize) -> Option<Excer
     let in_section = MarkedText::new(source, section.clone(), Vec::new());
     let statement = in_section.block_at(first_call.start);
     let opening = shown[statement.clone()].lines().next()?;
-    if let Some(name) = assigned_name(opening) {
-        let has_name = |line: &Span| {
-            let mut words = split::words(&shown[line.clone()]);
-            words.any(|(_, word, _)| word == name)
-        };
-        let uses = line_spans(shown, &(statement.end..section.end)).filter(has_name);
-        marks.extend(uses.take(MOST_USES).map(|line| line.start));
-    }
-    let scope = if context == 0 {
-        statement.start..in_section.block_at(*marks.iter().max()?).end
-    } else {
-        section
+    let names = assigned_names(opening);
+    let has_name = |line: &Span| {
+        let mut words = split::words(&shown[line.clone()]);
+        words.any(|(_, word, _)| names.contains(&word))
     };
+    let uses = line_spans(shown, &(statement.end..section.end)).filter(has_name);
+    marks.extend(uses.take(MOST_USES).map(|line| line.start));
+    let scope = statement.start..in_section.block_at(*marks.iter().max()?).end;
     let text = MarkedText::new(source, scope, marks);
-    let room = text.marked_blocks_tokens().min(MOST_TOKENS) + context;
+    let room = text.marked_blocks_tokens().min(MOST_TOKENS);
     Some(text.excerpt(Room::of(room)))
 }
 
-/// The first name that a line seems to assign to. A wrong guess only costs room.
-fn assigned_name(line: &str) -> Option<&str> {
-    let (left, right) = line.split_once('=')?;
+/// The names that a line seems to assign to. A wrong guess only costs room.
+fn assigned_names(line: &str) -> Vec<&str> {
+    let Some((left, right)) = line.split_once('=') else {
+        return Vec::new();
+    };
     let is_comparison = right.starts_with(['=', '>']) || left.ends_with(['!', '<']);
     let is_argument = left.matches('(').count() > left.matches(')').count();
     if is_comparison || is_argument {
-        return None;
+        return Vec::new();
     }
-    let first = left.split([',', ':']).next()?;
-    let (_, name, _) = split::words(first).last()?;
-    if name == "_" { None } else { Some(name) }
+    let before_type = left.split(':').next().unwrap_or(left);
+    let last_words = before_type
+        .split(',')
+        .filter_map(|part| split::words(part).last());
+    last_words
+        .map(|(_, name, _)| name)
+        .filter(|&name| name != "_")
+        .collect()
 }
 
 #[cfg(test)]
 mod tests {
-    use super::assigned_name;
+    use super::assigned_names;
 
     #[test]
-    fn the_assigned_name_is_found_in_several_languages() {
-        assert_eq!(
-            assigned_name("let mut rows: Vec<u8> = load();"),
-            Some("rows")
-        );
-        assert_eq!(assigned_name("\trows, err := load()"), Some("rows"));
-        assert_eq!(assigned_name("self.rows = load(all=True)"), Some("rows"));
-        assert_eq!(assigned_name("List<Row> rows = load();"), Some("rows"));
-        assert_eq!(assigned_name("load(all=True)"), None);
-        assert_eq!(assigned_name("if count == load():"), None);
+    fn the_assigned_names_are_found_in_several_languages() {
+        let cases: [(&str, &[&str]); 7] = [
+            ("let mut rows: Map<u8, u8> = load();", &["rows"]),
+            ("\trows, err := load()", &["rows", "err"]),
+            ("\t_, err = load()", &["err"]),
+            ("self.rows = load(all=True)", &["rows"]),
+            ("List<Row> rows = load();", &["rows"]),
+            ("load(all=True)", &[]),
+            ("if count == load():", &[]),
+        ];
+        for (line, names) in cases {
+            assert_eq!(assigned_names(line), names, "{line}");
+        }
     }
 }

@@ -233,9 +233,9 @@ impl Dependent {
         })
     }
 
-    /// The text for [`Dependent::excerpt`], with `context` tokens of other lines.
-    pub fn call_site(&self, context: usize) -> Option<Excerpt> {
-        call_site::excerpt(&self.target, &self.lines, context)
+    /// The text for [`Dependent::excerpt`].
+    pub fn call_site(&self) -> Option<Excerpt> {
+        call_site::excerpt(&self.target, &self.lines)
     }
 }
 

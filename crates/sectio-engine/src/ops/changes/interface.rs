@@ -3,23 +3,58 @@
 //! Only then is the text of its calls worth a reviewer's room. This goes by words and indentation,
 //! and a wrong guess costs room or a further call, since callers are named either way.
 
+use sectio_parse::SectionKind;
+
 use super::matching::Difference;
 use super::unit::Unit;
 use crate::index::words::split;
 
 /// What starts a statement that hands something to the caller, in one language or another.
 const EXIT_WORDS: [&str; 5] = ["return", "yield", "raise", "throw", "panic"];
+/// A new member of one of these changes nothing for those who use the others.
+const OPEN_TYPES: [&str; 4] = ["class", "struct", "interface", "trait"];
 
 pub fn is_changed(difference: &Difference) -> bool {
     let (Some(old), Some(new)) = (&difference.old, &difference.new) else {
         return false;
     };
-    let is_function = new.kind().is_some_and(|kind| kind.is_callable());
-    if !is_function || !has_same_signature(difference) {
+    let removed = difference.lines.removed_line_numbers();
+    let added = difference.lines.added_line_numbers();
+    let removed_code = code_of(old, &removed);
+    if removed_code == code_of(new, &added) {
+        return false;
+    }
+    if !has_same_signature(difference) {
         return true;
     }
-    has_edited_exit(old, &difference.lines.removed_line_numbers())
-        || has_edited_exit(new, &difference.lines.added_line_numbers())
+    match new.kind() {
+        Some(kind) if kind.is_callable() => {
+            has_edited_exit(old, &removed) || has_edited_exit(new, &added)
+        }
+        Some(SectionKind::Definition(kind)) if OPEN_TYPES.contains(&kind) => {
+            !removed_code.is_empty()
+        }
+        _ => true,
+    }
+}
+
+/// These lines without their comments. Those that have nothing else are left out.
+fn code_of<'a>(unit: &'a Unit, lines: &[usize]) -> Vec<&'a str> {
+    let document = &unit.source.document;
+    let mut code = Vec::new();
+    for &number in lines {
+        let mut line = &document.text[document.lines.start(number)..document.lines.end(number)];
+        if let Some(language) = document.format.language() {
+            let starts = line.match_indices([' ', '\t']).map(|(at, _)| at + 1);
+            let mut starts = std::iter::once(0).chain(starts);
+            let comment = starts.find(|&at| language.comments.opens(&line[at..]));
+            line = &line[..comment.unwrap_or(line.len())];
+        }
+        if !line.trim().is_empty() {
+            code.push(line.trim_end());
+        }
+    }
+    code
 }
 
 pub fn has_same_signature(difference: &Difference) -> bool {

@@ -6,7 +6,7 @@
 //! only while the reply stays smaller than a unified diff: their rows say most of it.
 //!
 //! A small change leaves room for what its reviewer would ask for next: the calls of what takes or
-//! gives something else now, and the rest of each edited function.
+//! gives something else now, and the lines of each edited function that echo its edits.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -38,11 +38,8 @@ const LEAST_AIM_TOKENS: usize = 300;
 /// Calls and the rest of functions are added only while a reply stays within this.
 const SMALL_REVIEW_TOKENS: usize = 1100;
 const MOST_CALL_SITES: usize = 6;
-/// This few callers share some room for the lines around their calls.
-const FEW_CALLERS: usize = 2;
-const CALL_CONTEXT_TOKENS: usize = 90;
-/// A function only gets wider windows if it would take more than this many further lines.
-const MOST_LINES_TO_FINISH: usize = 10;
+/// A function is shown whole if that takes at most this many further lines.
+const MOST_LINES_TO_FINISH: usize = 5;
 /// What a unified diff spends on the header of a file.
 const FILE_HEADER_TOKENS: usize = 30;
 
@@ -108,17 +105,13 @@ impl Layout<'_> {
     fn with_call_sites(&self, mut list: ChangeList, impact: &Impact, aim: usize) -> ChangeList {
         // They come first among the callers.
         let exposed = impact.callers.iter().take_while(|caller| caller.is_exposed);
-        let context = match exposed.clone().count() {
-            count @ 1..=FEW_CALLERS => CALL_CONTEXT_TOKENS / count,
-            _ => 0,
-        };
         for (position, caller) in exposed.enumerate().take(MOST_CALL_SITES) {
             let mut longer = list.clone();
             if position == longer.callers.len() {
                 longer.callers.push(caller.clone());
                 longer.total_callers = impact.callers.len();
             }
-            longer.callers[position].excerpt = caller.call_site(context);
+            longer.callers[position].excerpt = caller.call_site();
             if !self.holds(&longer, aim) {
                 break;
             }
@@ -154,10 +147,10 @@ impl Layout<'_> {
             {
                 continue;
             }
-            let wide = self.differences[position]
+            let with_echoes = self.differences[position]
                 .lines
-                .excerpt(UNLIMITED_ROOM, Context::Wide);
-            self.try_excerpt(&mut list, position, wide, aim);
+                .excerpt(UNLIMITED_ROOM, Context::Echoes);
+            self.try_excerpt(&mut list, position, with_echoes, aim);
         }
         list
     }

@@ -13,10 +13,10 @@ use crate::base::text::clip_around;
 use crate::documents::Source;
 use crate::documents::excerpt::{ExcerptLine, MarkedText, Room, line_spans, line_tokens, origin};
 
-/// What an excerpt may spend on unchanged lines: the signature, and some around each hunk.
+/// What an excerpt may spend on unchanged lines: the signature, and some around each hunk. With three
+/// times as much around each, reviewing agents made as many further calls.
 const SIGNATURE_TOKENS: usize = 24;
 const CONTEXT_TOKENS: usize = 12;
-const WIDE_CONTEXT_TOKENS: usize = 32;
 /// Of what a removed line shares with the one that replaces it, this much stays at either end of
 /// what differs. The rest goes only if it is this long.
 const KEPT_SHARED_BYTES: usize = 12;
@@ -32,8 +32,8 @@ pub enum Context {
     /// For lines that stand by themselves, as imports do.
     None,
     Narrow,
-    /// With the lines that echo the edited ones.
-    Wide,
+    /// Narrow, and with the lines that echo the edited ones.
+    Echoes,
     /// All but long documentation.
     Whole,
 }
@@ -226,7 +226,7 @@ impl LineDiff {
         places.dedup();
 
         let mut echoes = Vec::new();
-        if matches!(context, Context::Wide) {
+        if matches!(context, Context::Echoes) {
             echoes = self.echoes(new);
         }
 
@@ -243,12 +243,11 @@ impl LineDiff {
             // Where lines were only removed, a mark is on an unchanged line, which needs room too.
             let text = MarkedText::new(&new.source, span.clone(), marks);
             let edited = text.marked_tokens().min(room);
-            let with_windows =
-                |each: usize| Room::of(edited + SIGNATURE_TOKENS + each * hunks.len());
             let room = match context {
                 Context::None => Room::of(edited),
-                Context::Narrow => with_windows(CONTEXT_TOKENS),
-                Context::Wide => with_windows(WIDE_CONTEXT_TOKENS),
+                Context::Narrow | Context::Echoes => {
+                    Room::of(edited + SIGNATURE_TOKENS + CONTEXT_TOKENS * hunks.len())
+                }
                 Context::Whole => Room {
                     folds_documentation: true,
                     ..Room::of(room)
@@ -328,17 +327,13 @@ fn edited_lines(lines: &[Line], counterparts: &[Line], hunk: usize) -> Vec<Edite
     let mut edited = Vec::new();
     for (position, line) in lines.iter().enumerate() {
         let counterpart = counterparts.get(position).map_or("", |line| line.text);
-        let mut pairs = line.text.char_indices().zip(counterpart.chars());
-        let difference = pairs.find(|((_, ours), theirs)| ours != theirs);
-        let last_shared = counterpart.len().min(line.text.len().saturating_sub(1));
+        let (prefix, suffix) = diff::shared_ends(line.text.as_bytes(), counterpart.as_bytes());
+        let last_byte = line.text.len().saturating_sub(1);
         edited.push(EditedLine {
             span: line.span.clone(),
-            shared_bytes: match difference {
-                Some(((at, _), _)) => at,
-                None => line.text.floor_char_boundary(last_shared),
-            },
+            shared_bytes: line.text.floor_char_boundary(prefix.min(last_byte)),
             differing: if are_paired {
-                differing_part(line.text, counterpart)
+                differing_part(line.text, prefix, suffix)
             } else {
                 0..line.text.len()
             },
@@ -349,9 +344,8 @@ fn edited_lines(lines: &[Line], counterparts: &[Line], hunk: usize) -> Vec<Edite
     edited
 }
 
-/// The part of a line that differs from its counterpart, with a word or two on either side.
-fn differing_part(line: &str, counterpart: &str) -> Span {
-    let (prefix, suffix) = diff::shared_ends(line.as_bytes(), counterpart.as_bytes());
+/// What lies between the bytes that a line shares at either end, with a word or two of those.
+fn differing_part(line: &str, prefix: usize, suffix: usize) -> Span {
     let is_gap = |letter: char| !letter.is_alphanumeric() && letter != '_';
     let start = line.floor_char_boundary(prefix.saturating_sub(KEPT_SHARED_BYTES));
     let mut start = line[..start].trim_end_matches(|it| !is_gap(it)).len();

@@ -54,7 +54,7 @@ const SCALE: &str = "def scale(size):\n    doubled = size * 2\n    return double
 
 #[test]
 fn a_small_change_has_its_whole_function_and_the_uses_of_its_result() {
-    let steps: String = (0..8)
+    let steps: String = (0..7)
         .map(|step| format!("    size = grow(size, {step})\n"))
         .collect();
     let function = |result: &str| format!("def f(size):\n{steps}    return {result}\n");
@@ -67,7 +67,7 @@ fn a_small_change_has_its_whole_function_and_the_uses_of_its_result() {
         &[("a.py", &function("[size]"))],
         expect![[r#"
             HEAD to the files on disk: 1 change in 1 file, +1 -1
-            a.py#f  1-10
+            a.py#f  1-9
             1  def f(size):
             2      size = grow(size, 0)
             3      size = grow(size, 1)
@@ -76,19 +76,12 @@ fn a_small_change_has_its_whole_function_and_the_uses_of_its_result() {
             6      size = grow(size, 4)
             7      size = grow(size, 5)
             8      size = grow(size, 6)
-            9      size = grow(size, 7)
             -     return size
-            10:     return [size]
+            9:     return [size]
             callers
              b.py#use  uses f
-            4  def use():
             5:     found = f(1)
-            6      wait("for a long time, and then for a good while longer")
-            7      wait("for a long time, and then for a good while longer")
-            8      wait("for a long time, and then for a good while longer")
             …
-            24      wait("for a long time, and then for a good while longer")
-            25      wait("for a long time, and then for a good while longer")
             26:     print(found.real)
         "#]],
     );
@@ -129,7 +122,6 @@ fn a_constant_with_a_new_value_has_its_users_listed() {
         expect![[r#"
             callers
              b.py#one  uses LIMIT
-            4  def one():
             5:     return LIMIT
         "#]],
     );
@@ -139,6 +131,7 @@ fn a_constant_with_a_new_value_has_its_users_listed() {
 fn a_caller_has_its_text_only_if_what_it_gives_or_gets_has_changed() {
     let python = "def f(size):\n    log(1)\n    if size:\n        return {\n            2: size,\n        \
         }\n    log(3)\n\n\ndef use():\n    return f(0)\n";
+    let class = "class Box:\n    size = 1\n\n\ndef use():\n    return Box()\n";
     let rust = "fn f() -> u8 {\n    log(1);\n    match x {\n        _ => 2,\n    }\n}\n\n\
         fn user() {\n    f();\n}\n";
     let cases = [
@@ -147,6 +140,9 @@ fn a_caller_has_its_text_only_if_what_it_gives_or_gets_has_changed() {
         ("a.py", python, "2: size", "9: size", true),
         ("a.py", python, "log(3)", "log(9)", false),
         ("a.py", python, "log(3)", "raise Full", true),
+        ("a.py", python, "2: size,", "2: size,  # in bytes", false),
+        ("a.py", class, "size = 1", "size = 1\n    weight = 2", false),
+        ("a.py", class, "size = 1", "weight = 2", true),
         ("a.rs", rust, "log(1)", "log(9)", false),
         ("a.rs", rust, "=> 2", "=> 9", true),
     ];
@@ -232,8 +228,6 @@ fn a_long_function_shows_the_lines_that_still_have_a_replaced_name() {
             -     enter(DEFAULT_FOLDER)
             2:     enter(folder)
             3      wait("for a long time, and then for a good while longer")
-            4      wait("for a long time, and then for a good while longer")
-            5      wait("for a long time, and then for a good while longer")
             …
             23      leave(DEFAULT_FOLDER)
             …
@@ -313,7 +307,6 @@ fn an_edit_comes_with_its_callers_and_the_tests_that_reach_it() {
             2:     return 41
             callers
              b.py#use  uses f
-            4  def use():
             5:     return f()
             tests
              test_b.py#test_use  line 5  reaches f
@@ -403,7 +396,6 @@ fn callers_of_a_renamed_function_are_dangling_in_any_package() {
         expect![[r#"
             callers
              main.go#main  still names Twice, which is gone
-            5  func main() {
             6: 	util.Twice("a")
             7  }
         "#]],
