@@ -6,7 +6,7 @@ use tantivy::schema::{
 };
 
 /// Part of the index folder's name. Raise it when parsing, passages or terms change.
-pub const FORMAT: u32 = 4;
+pub const FORMAT: u32 = 5;
 
 /// The searchable fields of a passage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

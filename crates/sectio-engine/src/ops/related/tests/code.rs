@@ -175,7 +175,7 @@ fn a_private_method_has_callers() {
 #[test]
 fn commonjs_exports_are_traced() {
     let user = "const { dial } = require('./net')\nconst net = require('./net')\nconst other = require('./other')\n\
-        dial() <-\nnet.dial() <-\nother.dial()\n";
+        dial() <-\nnet.dial(); <-\n(0, net.dial)() <-\nother.dial()\n";
     let files = [
         ("net.js", "function dial() {}\nmodule.exports = { dial }\n"),
         ("other.js", "exports.dial = function () {}\n"),

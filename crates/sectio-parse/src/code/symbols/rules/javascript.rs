@@ -149,10 +149,11 @@ fn call<'t>(walker: &mut Walker<'_, 't>, node: Node<'t>) -> ExprId {
         walker.out.refer(offset, ReferenceKind::Call, constructor);
         return UNKNOWN;
     }
-    // `f.call(receiver)` calls `f`.
+    // `f.call(receiver)` calls `f`. So does `(0, f)()`, as which compilers write an imported call.
     walker.read_call(
         node,
-        "function/?property=call,apply/object | function",
+        "function/?property=call,apply/object \
+        | function:parenthesized_expression/^:sequence_expression/$ | function",
         "arguments/",
     )
 }
