@@ -52,6 +52,9 @@ pub struct Dependent {
     /// What it gives or gets may have changed, so that its text is worth showing.
     #[serde(skip)]
     pub is_exposed: bool,
+    /// It exports the changed function or passes it on, and so does nothing with its result.
+    #[serde(skip)]
+    only_names_it: bool,
     #[serde(skip)]
     target: Target,
 }
@@ -172,11 +175,11 @@ impl Impact {
                     let Some(mut dependent) = Dependent::of(graph, step.to, &reaches, depth) else {
                         continue;
                     };
-                    // A line that exports a function, or passes it on, does nothing with its result.
-                    let only_names_it = step.edge == Edge::Use && is_function(&target);
+                    dependent.only_names_it = step.edge == Edge::Use && is_function(&target);
                     let is_one_of_many =
                         dependent.label.is_some() && indirect > FEW_THROUGH_SUPERTYPES;
-                    dependent.is_exposed = has_new_interface && !only_names_it && !is_one_of_many;
+                    dependent.is_exposed =
+                        has_new_interface && !dependent.only_names_it && !is_one_of_many;
                     if !seen.insert(dependent.reference.clone()) {
                         continue;
                     }
@@ -229,6 +232,7 @@ impl Dependent {
             dangling: false,
             excerpt: None,
             is_exposed: false,
+            only_names_it: false,
             target,
         })
     }
@@ -246,6 +250,7 @@ fn sort_by_urgency(dependents: &mut [Dependent]) {
         (
             !it.dangling,
             !it.is_exposed,
+            it.only_names_it,
             it.approximate,
             it.label.is_some(),
             it.depth,

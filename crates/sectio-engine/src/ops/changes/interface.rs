@@ -9,8 +9,9 @@ use super::matching::Difference;
 use super::unit::Unit;
 use crate::index::words::split;
 
-/// What starts a statement that hands something to the caller, in one language or another.
-const EXIT_WORDS: [&str; 5] = ["return", "yield", "raise", "throw", "panic"];
+/// What starts a statement that hands a result to the caller. An exception is not among them, since
+/// a call's own lines do not show who catches it.
+const EXIT_WORDS: [&str; 2] = ["return", "yield"];
 /// A new member of one of these changes nothing for those who use the others.
 const OPEN_TYPES: [&str; 4] = ["class", "struct", "interface", "trait"];
 

@@ -139,7 +139,7 @@ fn a_caller_has_its_text_only_if_what_it_gives_or_gets_has_changed() {
         ("a.py", python, "log(1)", "log(9)", false),
         ("a.py", python, "2: size", "9: size", true),
         ("a.py", python, "log(3)", "log(9)", false),
-        ("a.py", python, "log(3)", "raise Full", true),
+        ("a.py", python, "log(3)", "raise Full", false),
         ("a.py", python, "2: size,", "2: size,  # in bytes", false),
         ("a.py", class, "size = 1", "size = 1\n    weight = 2", false),
         ("a.py", class, "size = 1", "weight = 2", true),
