@@ -74,7 +74,7 @@ impl Plan<'_> {
         };
         let links = self.rewrite_links(step, &relinker, Some((to, &moved)))?;
         let remark = format!(
-            "{} updated, but no other mention of its path",
+            "{} updated; grep for its path in imports, URLs and other text",
             counted(links, "link")
         );
         let entry = &mut self.entries[to];

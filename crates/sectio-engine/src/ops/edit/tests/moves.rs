@@ -449,7 +449,7 @@ fn a_renamed_file_keeps_its_bytes_links_and_notes_and_one_undo_brings_it_back() 
     expect![[r#"
         warning: this edit breaks 1 link: docs/c.html:1 (a.md)
         edit 1: docs/new/c d.md  1-3  hash c03ca629
-        +4 -4 lines in 3 files; 7 links updated, but no other mention of its path
+        +4 -4 lines in 3 files; 7 links updated; grep for its path in imports, URLs and other text
         docs/a.md +0 -3
         docs/new/c d.md +3 -0
         docs/b.md +1 -1
@@ -533,7 +533,7 @@ fn a_renamed_file_says_what_it_cannot_keep() {
         hint: make each of those an edit of its own
         warning: d/a.html: it has 1 relative link, written for its old folder and not updated
         edit 1: d/a.html  1-1  hash 35cc29ac
-        +1 -1 lines in 2 files; 0 links updated, but no other mention of its path
+        +1 -1 lines in 2 files; 0 links updated; grep for its path in imports, URLs and other text
         a.html +0 -1
         d/a.html +1 -0
     "#]]
