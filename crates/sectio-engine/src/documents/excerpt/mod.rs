@@ -196,6 +196,11 @@ impl MarkedText {
         Excerpt::new(&self.source, &self.scope, &spans, &self.marks)
     }
 
+    /// Whether it is text of a file that has no section of its own, as imports are.
+    pub fn is_outside_definitions(&self) -> bool {
+        self.section().is_some_and(Section::is_synthetic)
+    }
+
     /// The section that the text belongs to.
     fn section(&self) -> Option<&Section> {
         let document = &self.source.document;

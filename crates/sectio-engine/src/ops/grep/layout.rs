@@ -21,8 +21,6 @@ use crate::ops::reply::Confidence;
 
 /// Up to this many sections are shown whole, room allowing. So are this many definitions.
 const FEW_SECTIONS: usize = 3;
-/// Up to this many may take all of the page's overrun to be whole, and a few more half of it.
-const OVERRUNNING_SECTIONS: usize = 5;
 /// Part of a function seldom spares its reader a call, so among several it only has to tell which
 /// one is meant.
 const GLIMPSE_TOKENS: usize = 40;
@@ -246,11 +244,13 @@ impl Layout<'_> {
         let matches: usize = sections.iter().map(Range::len).sum();
         let is_few = is_complete && sections.len() <= FEW_SECTIONS;
         let is_some = is_complete && sections.len() <= SOME_SECTIONS && matches <= SOME_MATCHES;
-        let overrun = match sections.len() {
-            ..=OVERRUNNING_SECTIONS => self.page.overrun(),
-            count if count <= SOME_SECTIONS => self.page.overrun() / 2,
-            _ => 0,
-        };
+        // Of several sections most are not the wanted one. Agents that got all of each made about as
+        // many further calls as those that got less.
+        let mut overrun = self.page.overrun();
+        if sections.len() > 1 && !self.page.is_generous() {
+            overrun /= 2;
+            spare -= spare / 4;
+        }
         let (definitions, uses) = self.split_definitions(sections);
 
         // Beside a definition, which is most likely what was wanted, uses get less.
@@ -264,8 +264,13 @@ impl Layout<'_> {
         let mut widened = Vec::new();
         if definitions.len() <= FEW_SECTIONS {
             // However many uses they have, since whoever changes one of them must see all of it.
-            let overrun = self.page.overrun();
-            self.share(&definitions, aim, overrun, &mut spare, &mut widened);
+            self.share(
+                &definitions,
+                aim,
+                self.page.overrun(),
+                &mut spare,
+                &mut widened,
+            );
         } else if is_complete && definitions.len() <= SOME_SECTIONS {
             self.share(&definitions, aim / 4, overrun, &mut spare, &mut widened);
         }
@@ -328,10 +333,13 @@ impl Layout<'_> {
             if sections.len() > 1 && !self.page.is_generous() && !is_prose {
                 room.windows = room.windows.min(GLIMPSE_TOKENS);
             }
-            room.whole = room.whole.saturating_add(paid);
-            if !is_prose {
+            if !is_prose && !self.page.is_generous() && text.is_outside_definitions() {
+                // The imports and constants around a match say little about it.
+                room.whole = room.windows;
+            } else if !is_prose {
                 room.whole = room.whole.saturating_add(overrun);
             }
+            room.whole = room.whole.saturating_add(paid);
             room.windows = room.windows.saturating_add(paid);
             let statements = text.marked_blocks_tokens();
             if statements <= STATEMENT_TOKENS {

@@ -162,8 +162,8 @@ fn a_few_sections_overrun_their_room_rather_than_stop_just_short() {
     };
     assert!(is_whole(1, 60));
     assert!(!is_whole(1, 100));
-    assert!(is_whole(3, 30));
-    assert!(!is_whole(3, 50));
+    assert!(is_whole(3, 20));
+    assert!(!is_whole(3, 30));
 }
 
 #[test]
@@ -333,4 +333,17 @@ fn a_lone_match_in_prose_comes_with_all_its_paragraph() {
     let text = format!("# A\n\n{filler}The quokka starts it,\n{paragraph}to end here.\n\n{filler}");
     let reply = Scratch::new(&[("a.md", &text)]).text(grep("quokka"), 2000);
     assert!(reply.contains("to end here."), "{reply}");
+}
+
+#[test]
+fn a_match_among_imports_does_not_bring_them_all() {
+    let imports: String = (0..25)
+        .map(|number| format!("import module{number}\n"))
+        .collect();
+    let code = format!("{imports}import quokka\n\n\ndef use():\n    return quokka.count\n");
+    let reply = Scratch::new(&[("a.py", &code)]).text(grep("quokka"), 2000);
+    assert!(
+        reply.contains("def use") && !reply.contains("module0"),
+        "{reply}"
+    );
 }
