@@ -14,7 +14,7 @@ use crate::documents::Source;
 use crate::documents::excerpt::{ExcerptLine, MarkedText, Room, line_spans, line_tokens, origin};
 
 /// What an excerpt may spend on unchanged lines: the signature, and some around each hunk. With three
-/// times as much around each, reviewing agents made as many further calls.
+/// times as much around each, reviewing agents made no fewer further calls.
 const SIGNATURE_TOKENS: usize = 24;
 const CONTEXT_TOKENS: usize = 12;
 /// Of what a removed line shares with the one that replaces it, this much stays at either end of

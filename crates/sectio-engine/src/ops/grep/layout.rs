@@ -244,8 +244,7 @@ impl Layout<'_> {
         let matches: usize = sections.iter().map(Range::len).sum();
         let is_few = is_complete && sections.len() <= FEW_SECTIONS;
         let is_some = is_complete && sections.len() <= SOME_SECTIONS && matches <= SOME_MATCHES;
-        // Of several sections most are not the wanted one. Agents that got all of each made about as
-        // many further calls as those that got less.
+        // Of several sections most are not the wanted one, and more of each spares few calls.
         let mut overrun = self.page.overrun();
         if sections.len() > 1 && !self.page.is_generous() {
             overrun /= 2;
