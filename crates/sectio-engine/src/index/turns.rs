@@ -20,7 +20,8 @@ const MAX_WAIT: Duration = Duration::from_secs(3);
 /// An update of a few files is slow only on a stalled disk or a hard PDF, and is worth a longer wait.
 const FEW_FILES: usize = 100;
 const MAX_WAIT_FOR_FEW: Duration = Duration::from_secs(10);
-/// A scan of more files than this is quicker with all threads than alongside a query.
+/// A scan alongside a query lacks the query's thread, so a long one runs by itself. Where the two
+/// break even is an estimate.
 const MOST_FILES_SCANNED_ALONGSIDE: usize = 400;
 /// How often a waiting call reports progress and checks whether it was cancelled.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);

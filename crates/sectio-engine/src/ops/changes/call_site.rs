@@ -32,12 +32,14 @@ pub fn excerpt(caller: &Target, lines: &[usize]) -> Option<Excerpt> {
     let statement = in_section.block_at(first_call.start);
     let opening = shown[statement.clone()].lines().next()?;
     let names = assigned_names(opening);
-    let has_name = |line: &Span| {
-        let mut words = split::words(&shown[line.clone()]);
-        words.any(|(_, word, _)| names.contains(&word))
-    };
-    let uses = line_spans(shown, &(statement.end..section.end)).filter(has_name);
-    marks.extend(uses.take(MOST_USES).map(|line| line.start));
+    if !names.is_empty() {
+        let has_name = |line: &Span| {
+            let mut words = split::words(&shown[line.clone()]);
+            words.any(|(_, word, _)| names.contains(&word))
+        };
+        let uses = line_spans(shown, &(statement.end..section.end)).filter(has_name);
+        marks.extend(uses.take(MOST_USES).map(|line| line.start));
+    }
     let scope = statement.start..in_section.block_at(*marks.iter().max()?).end;
     let text = MarkedText::new(source, scope, marks);
     let room = text.marked_blocks_tokens().min(MOST_TOKENS);

@@ -1,6 +1,8 @@
 //! What a change touches: references to what it took away, the callers of the definitions that it
 //! changed, and the tests that reach those.
 
+use std::cell::LazyCell;
+
 use foldhash::HashSet;
 use sectio_parse::SectionKind;
 use serde::Serialize;
@@ -304,8 +306,10 @@ fn first_lookups(
         let Some(new) = &difference.new else {
             continue;
         };
+        // It reads every edited line, and a file's own text may have many variables or none.
+        let has_new_interface = LazyCell::new(|| interface::is_changed(difference));
         let mut add = |target: Target, reaches: String| {
-            let has_new_interface = interface::is_changed(difference);
+            let has_new_interface = *has_new_interface;
             let edits = difference.lines.added() + difference.lines.removed();
             let order = (
                 difference.old.is_none(),
